@@ -1,0 +1,1 @@
+"""SQL models (staging/, marts/) and SQL tests (tests/), one SELECT per file."""

@@ -1,0 +1,1 @@
+"""Dagster resources: what an asset needs from outside its own code."""

@@ -1,0 +1,1 @@
+"""What starts runs unattended: sensors, schedules and their jobs."""

@@ -1,0 +1,1 @@
+"""Turn SEC filings into validated measurements, and test them against the market."""

@@ -1,0 +1,1 @@
+"""From the bytes of one filing to its metadata, sections and paragraphs."""

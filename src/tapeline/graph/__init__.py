@@ -1,0 +1,1 @@
+"""How assets are declared, planned and run on Dagster."""

@@ -1,0 +1,1 @@
+"""From files and index rows to one record per accession."""

@@ -1,0 +1,1 @@
+"""Rubrics, and the one path from a unit of text to its label."""

@@ -1,0 +1,1 @@
+"""Language-model annotators: providers, batches, the budget and the audit log."""

@@ -1,0 +1,1 @@
+"""Trading days, prices, factors and the links from issuers to securities."""

@@ -1,0 +1,63 @@
+"""Reading a TOML file into a validated model, with errors that name the file, the key and the near match."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic import model_validator as validator
+
+from tapeline.errors import TapelineError, did_you_mean
+
+
+class Section(BaseModel):
+    """A table of a TOML file. An attribute's docstring documents the key."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+    @validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'; {did_you_mean(key, cls.model_fields)}")
+        return given
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return ((info.context or Path.cwd()) / path.expanduser()).resolve()
+
+
+def one_or_many(value: Any) -> Any:
+    """Lets a list of one be written without its brackets."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
+"""A path that is relative to the file in which it is written."""
+
+FilePaths = Annotated[tuple[FilePath, ...], BeforeValidator(one_or_many)]
+
+S = TypeVar("S", bound=Section)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise TapelineError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise TapelineError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise TapelineError(f"{path}: not valid TOML: {error}") from error
+
+
+def validate(model: type[S], values: dict[str, Any], source: Path) -> S:
+    """Check `values`, which were read from the file `source`."""
+    try:
+        return model.model_validate(values, context=source.parent.resolve())
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(str(part) for part in fault["loc"])
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise TapelineError(": ".join(filter(None, [str(source), place, cause]))) from error

@@ -1,0 +1,1 @@
+"""Statistics that the studies share, as pure functions."""

@@ -1,0 +1,1 @@
+"""Small local models that apply a rubric with no key."""

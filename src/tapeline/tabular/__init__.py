@@ -1,0 +1,1 @@
+"""Tables in users' files: one reader and one writer."""

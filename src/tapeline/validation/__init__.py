@@ -1,0 +1,1 @@
+"""Gold sets, and how well labels agree with them."""

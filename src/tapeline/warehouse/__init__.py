@@ -1,0 +1,1 @@
+"""The DuckDB store: its schema registry, lock and published copy."""

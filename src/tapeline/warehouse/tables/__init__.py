@@ -1,0 +1,1 @@
+"""Every table's declaration, a module per subject."""
