@@ -1,0 +1,186 @@
+"""The one reader of users' tables. A file gives the same result however it was saved, or an error that says why not."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from tapeline.errors import TapelineError
+from tapeline.tabular.cells import Column, shown
+from tapeline.tabular.dates import INSTANT, DateOrder, to_dates, to_instants
+from tapeline.tabular.numbers import to_integers, to_numbers
+from tapeline.tabular.sheet import ROW, Sheet, read_sheet, unreadable
+from tapeline.tabular.write import unescape_formulas
+
+Kind = Literal["text", "integer", "number", "date", "instant", "boolean"]
+
+DTYPES: dict[Kind, pl.DataType] = {
+    "text": pl.String(),
+    "integer": pl.Int64(),
+    "number": pl.Float64(),
+    "date": pl.Date(),
+    "instant": INSTANT,
+    "boolean": pl.Boolean(),
+}
+# Never applied to text: NA is a ticker, and "none" can be a label.
+MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "-", "--", "–", "—")
+TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0", "0.0"], False
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column to read. Headings match without regard to case, spaces or punctuation; the name wins over aliases."""
+
+    name: str
+    kind: Kind
+    aliases: tuple[str, ...] = ()
+    required: bool = True
+    """The column must be there. Its cells may still be empty: see `require_values`."""
+    missing: tuple[str, ...] = ()
+    """More spellings of an empty cell, in lower case."""
+
+
+def read_table(path: Path | str, fields: Sequence[Field], *, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """Read CSV or TSV (plain, gzipped or zipped), Parquet or Excel into `fields` and `row`, the row in the file.
+
+    Text is trimmed, and an empty cell is null. A row that is empty in every field is dropped. `date_order` says how to
+    read 01/02/2024; without it the file's other dates must prove the order.
+    """
+    return typed(open_table(path, fields), fields, date_order=date_order)
+
+
+def open_table(path: Path | str, fields: Sequence[Field]) -> Sheet:
+    """Find the header that best fits `fields`, for a caller that looks at it before calling `typed`."""
+
+    def score(row: Sequence[str]) -> int:
+        found = positions(row, fields)
+        return sum(1 + field.required for field in fields if field.name in found)
+
+    return read_sheet(Path(path), score)
+
+
+def heading_key(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def positions(header: Sequence[str], fields: Sequence[Field]) -> dict[str, list[int]]:
+    """For each field that `header` has, the columns under its best heading."""
+    columns: dict[str, list[int]] = {}
+    for position, heading in enumerate(header):
+        columns.setdefault(heading_key(heading), []).append(position)
+    keys = {field.name: [heading_key(name) for name in (field.name, *field.aliases)] for field in fields}
+    return {name: found for name in keys if (found := next((columns[k] for k in keys[name] if k in columns), None))}
+
+
+def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """The second half of `read_table`."""
+    if any(field.name == ROW for field in fields):
+        raise ValueError(f"'{ROW}' is the row number; read a column of that name through an alias")
+    found = positions(sheet.header, fields)
+    _require_columns(sheet, fields, found)
+    cells = _tidy_cells(sheet, sorted({position for group in found.values() for position in group}))
+    rows = cells[ROW].cast(pl.Int64)
+    columns = {f: _column(sheet, f, [cells[str(i)] for i in found[f.name]], rows) for f in fields if f.name in found}
+    numeric = [column for field, column in columns.items() if field.kind in ("integer", "number")]
+    dated = [column for field, column in columns.items() if field.kind in ("date", "instant")]
+    converters: dict[Kind, Callable[[Column], pl.Series]] = {
+        "text": _to_text,
+        "integer": partial(to_integers, beside=numeric, separator=sheet.separator),
+        "number": partial(to_numbers, beside=numeric, separator=sheet.separator),
+        "date": partial(to_dates, beside=dated, order=date_order),
+        "instant": partial(to_instants, beside=dated, order=date_order),
+        "boolean": _to_booleans,
+    }
+
+    def convert(field: Field) -> pl.Series:
+        if field not in columns or columns[field].values.null_count() == len(rows):
+            return pl.Series(field.name, dtype=DTYPES[field.kind]).clear(len(rows))
+        return converters[field.kind](columns[field]).alias(field.name)
+
+    return pl.DataFrame([*map(convert, fields), rows])
+
+
+def refuse_rows(path: Path | str, table: pl.DataFrame, faulty: pl.Expr, column: str, cause: str) -> None:
+    """Raise for the first row of a `read_table` result where `faulty` holds. `cause` follows the cell's value."""
+    Column(Path(path), column, table[column], table[ROW]).refuse(table.select(faulty).to_series(), cause)
+
+
+def require_values(path: Path | str, table: pl.DataFrame, columns: Iterable[str]) -> None:
+    """Raise for the first empty cell in `columns` of a `read_table` result."""
+    for name in columns:
+        if table[name].has_nulls():
+            row = table[ROW].filter(table[name].is_null())[0]
+            raise TapelineError(f"{path}: row {row} has no {name}; fill it in or delete the row")
+
+
+def _require_columns(sheet: Sheet, fields: Sequence[Field], found: dict[str, list[int]]) -> None:
+    absent = [field for field in fields if field.name not in found and (field.required or not found)]
+    if absent:
+        field = next((field for field in absent if field.required), absent[0])
+        others = f" (or {', '.join(field.aliases[:4])})" if field.aliases else ""
+        headings = ", ".join(shown(heading) for heading in sheet.header[:12]) + ", ..." * (len(sheet.header) > 12)
+        raise TapelineError(f"{sheet.path}: no column '{field.name}'{others}; its header has {headings or 'nothing'}")
+
+
+def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
+    """The wanted columns, trimmed, without empty rows or the headers that joining files end to end leaves."""
+    names = list(map(str, wanted))
+    try:
+        cells = sheet.cells.select(ROW, *names).collect()
+    except pl.exceptions.PolarsError as error:
+        raise unreadable(sheet.path, error) from error
+    cells = cells.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
+    trimmed = pl.col(pl.String).str.strip_chars()
+    cells = cells.with_columns(pl.when(trimmed != "").then(trimmed))
+    dropped = pl.all_horizontal(pl.col(names).is_null())
+    if sheet.format != "parquet" and len(wanted) > 1:
+        dropped |= pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted)
+    return cells.filter(~dropped)
+
+
+def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Series) -> Column:
+    values, heading = copies[0], sheet.header[int(copies[0].name)].strip()
+    if not all(values.equals(copy) for copy in copies[1:]):
+        raise TapelineError(f"{sheet.path}: {len(copies)} columns are headed {shown(heading)}; rename all but one")
+    column = Column(sheet.path, heading, values, rows)
+    if not _can_hold(values.dtype, field.kind):
+        column.refuse(values.is_not_null(), f"is stored as {values.dtype}, which cannot be read as {field.kind}")
+    if values.dtype != pl.String:
+        return replace(column, values=values.fill_nan(None)) if values.dtype.is_float() else column
+    cell = pl.col(values.name)
+    spellings = field.missing if field.kind == "text" else MISSING + field.missing
+    if spellings:
+        is_missing = cell.str.contains("(?i)^(?:" + "|".join(map(pl.escape_regex, spellings)) + ")$")
+        cell = pl.when(~is_missing).then(cell)
+    if sheet.format != "parquet" and values.str.starts_with("'").any():
+        cell = unescape_formulas(cell).str.strip_chars()
+    return replace(column, values=values.to_frame().select(cell).to_series())
+
+
+def _can_hold(dtype: pl.DataType, kind: Kind) -> bool:
+    if isinstance(dtype, pl.List):
+        return kind == "text" and not dtype.inner.is_nested()
+    if dtype in (pl.Date, pl.Datetime):
+        return kind in ("text", "date", "instant")
+    return dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Null)
+
+
+def _to_text(column: Column) -> pl.Series:
+    values = column.values
+    if values.dtype == pl.List:
+        return values.cast(pl.List(pl.String)).list.join(",")
+    text = values.cast(pl.String)
+    # pandas stores ids as floats as soon as one is missing.
+    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def _to_booleans(column: Column) -> pl.Series:
+    words = column.values.cast(pl.String).str.to_lowercase()
+    truths = words.replace_strict(TRUTHS, default=None, return_dtype=pl.Boolean)
+    return column.refuse_unread(truths, "is neither true nor false; write true, false, yes, no, 1 or 0")

@@ -1,0 +1,176 @@
+"""Opening a CSV, Parquet or Excel file as a header and the cells under it, before any cell is interpreted."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Literal
+
+import polars as pl
+
+from tapeline.errors import TapelineError
+
+ROW = "row"
+SEPARATORS = ",;\t|"
+HEADER_SEARCH_ROWS = 100
+MAX_BYTES = 2**31  # unpacked; Parquet is read by column and has no limit
+
+HeaderScore = Callable[[Sequence[str]], int]
+"""How much a row looks like the header. The first row with the highest score is taken."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` has the column ROW, counted as a spreadsheet shows it, and a column "0", "1", ... per heading."""
+
+    path: Path
+    header: tuple[str, ...]
+    cells: pl.LazyFrame
+    format: Literal["csv", "excel", "parquet"]
+    separator: str | None = None
+
+
+def read_sheet(path: Path, score: HeaderScore) -> Sheet:
+    """Open a table. Its format is told by its first bytes, as names are often wrong."""
+    try:
+        with path.open("rb") as file:
+            magic = file.peek(4)[:4]
+            if magic == b"PAR1":
+                return _parquet(path)
+            if magic == b"\xd0\xcf\x11\xe0":
+                return _excel(path, score)
+            if magic == b"PK\x03\x04":
+                return _zipped(path, score)
+            return _delimited(path, gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file, score)
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
+        raise unreadable(path, error) from error
+
+
+def unreadable(path: Path, error: Exception) -> TapelineError:
+    cause = getattr(error, "strerror", None) or "damaged or cut short: " + str(error).partition("\n")[0]
+    return TapelineError(f"{path}: {cause}")
+
+
+def _too_large(path: Path) -> TapelineError:
+    return TapelineError(f"{path}: larger than {MAX_BYTES / 2**30:g} GiB unpacked; split it or save it as Parquet")
+
+
+def _parquet(path: Path) -> Sheet:
+    frame = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    header = tuple(frame.collect_schema())
+    cells = frame.select(pl.nth(i).alias(str(i)) for i in range(len(header)))
+    return Sheet(path, header, cells.with_row_index(ROW, 1), "parquet")
+
+
+def _zipped(path: Path, score: HeaderScore) -> Sheet:
+    with zipfile.ZipFile(path) as archive:
+        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")]
+        if sum(member.file_size for member in members) > MAX_BYTES:
+            raise _too_large(path)
+        if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+            return _excel(path, score)
+        if len(members) != 1 or members[0].flag_bits & 1:
+            raise TapelineError(f"{path}: a zip archive must hold one CSV file, with no password; unpack it")
+        with archive.open(members[0]) as member:
+            return _delimited(path, member, score)
+
+
+def _excel(path: Path, score: HeaderScore) -> Sheet:
+    """The worksheet whose header fits best."""
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(path.read_bytes())
+
+        def load(name: str, kind: Literal["string", "float"]) -> pl.DataFrame:
+            return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
+
+        found = [
+            (score(row), name, number, row, grid)
+            for name in book.sheet_names
+            for grid in [load(name, "string")]
+            for number, row in enumerate(grid.head(HEADER_SEARCH_ROWS).fill_null("").rows(), 1)
+            if any(row)
+        ]
+        if not found:
+            raise TapelineError(f"{path}: the workbook is empty")
+        _, name, number, header, texts = max(found, key=lambda candidate: candidate[0])
+        numbers = load(name, "float")
+    except fastexcel.FastExcelError as error:
+        raise unreadable(path, error) from error
+
+    def in_full(text: pl.Series, value: pl.Series) -> pl.Expr:
+        # As text, fastexcel rounds a number to nine places and gives every date a time of day.
+        rounded = text.cast(pl.Float64, strict=False) != value
+        plain = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
+        return pl.when(rounded & value.is_finite()).then(value.cast(pl.String)).otherwise(plain)
+
+    cells = pl.select(in_full(*pair).alias(str(i)) for i, pair in enumerate(zip(texts, numbers, strict=True)))
+    return Sheet(path, tuple(header), cells.with_row_index(ROW, 1).slice(number).lazy(), "excel")
+
+
+def _delimited(path: Path, file: IO[bytes] | gzip.GzipFile, score: HeaderScore) -> Sheet:
+    from bs4.dammit import UnicodeDammit
+
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise _too_large(path)
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
+    del data
+    if not text or text.isspace():
+        raise TapelineError(f"{path}: the file is empty")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+    lines = [match.group() for match in islice(re.finditer(r"[^\n]*\n?", text), HEADER_SEARCH_ROWS)]
+    csv.field_size_limit(MAX_BYTES - 1)
+    found = [
+        (score(row), number, separator, row)
+        for number, line in enumerate(lines, 1)
+        for separator in SEPARATORS
+        for row in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
+    ]
+    _, number, separator, header = max(found, key=lambda c: (c[0], -c[1] if c[0] else len(c[3]), len(c[3])))
+    text = text[sum(map(len, lines[: number - 1])) :]
+    cells = _split(path, text, separator, len(header), number)
+    return Sheet(path, tuple(header), cells.with_row_index(ROW, number).slice(1).lazy(), "csv", separator)
+
+
+def _split(path: Path, text: str, separator: str, width: int, first_row: int) -> pl.DataFrame:
+    """Cells from the header row on. Polars takes well-formed CSV, and `csv` what was typed by hand."""
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    data = text.encode()
+    if '"' not in text or pl.Series([text]).str.contains(_well_quoted(separator)).item():
+        try:
+            return pl.read_csv(data, has_header=False, separator=separator, schema=schema)
+        except pl.exceptions.PolarsError:
+            pass  # a ragged row, which `csv` will accept or name
+    return pl.DataFrame(list(_records(path, text, separator, width, first_row)), schema=schema, orient="row")
+
+
+def _well_quoted(separator: str) -> str:
+    """RFC 4180: a quotation mark opens a cell, closes it or is doubled."""
+    edge = f"\\x{ord(separator):02x}\\n"
+    cell = f'(?:"(?:[^"]|"")*"|[^"{edge}]*)'
+    return f"\\A{cell}(?:[{edge}]{cell})*\\z"
+
+
+def _records(path: Path, text: str, separator: str, width: int, row: int) -> Iterator[list[str]]:
+    try:
+        for cells in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True):
+            if any(cell.strip() for cell in cells[width:]):
+                raise TapelineError(
+                    f"{path}: row {row} has {len(cells)} cells but the header has {width}; "
+                    f"put a cell that holds {separator!r} in double quotes"
+                )
+            yield cells[:width] + [""] * (width - len(cells))
+            row += 1
+    except csv.Error as error:
+        raise TapelineError(
+            f'{path}: row {row}: a quoted cell does not end properly; write a quotation mark inside one as ""'
+        ) from error
