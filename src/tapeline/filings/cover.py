@@ -1,0 +1,100 @@
+"""What a document's cover says, read without parsing the document: its inline-XBRL facts and its form name."""
+
+import html
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+
+from tapeline.filings.source import decode
+
+_COVER_BYTES = 4 << 20  # the hidden XBRL header, which comes before the cover, can run to megabytes
+_TAG = re.compile(r"<[^<>]*>")
+_FACT_TAG = re.compile(rb"<(/?)ix:non(?:Numeric|Fraction)\b", re.I)
+_ATTRIBUTE = re.compile(r"""([\w:]+)\s*=\s*["']([^"']*)["']""")
+_FORM_NAME = re.compile(
+    r"\bF ?O ?R ?M ?(1 ?0|8) ?[-‐‑‒–—]? ?([KQ])((?:SB|T|405|12B|12G3|15D5)?)( ?/ ?A)?(?![a-z])", re.I
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# A title's first such word says what the security is: "Warrants to buy common stock", "Common units".
+_SECURITY = re.compile(
+    r"(common|ordinary|class [a-c] (?:share|unit))|warrant|unit|right|note|prefer|bond|debenture|%", re.I
+)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """An inline-XBRL fact, as the cover prints it."""
+
+    text: str
+    context: str
+    scale: int
+
+
+def visible_text(markup: bytes) -> str:
+    """Markup without its tags, on one line."""
+    return " ".join(html.unescape(_TAG.sub("", decode(markup))).split())
+
+
+def dei_facts(document: bytes) -> dict[str, list[Fact]]:
+    """The `dei:` facts of a document by name, in the order they appear."""
+    facts = defaultdict(list)
+    for match in re.finditer(rb"dei:(\w+)[\"'][^<>]*>", document):
+        opening = document.rfind(b"<", max(match.start() - 1000, 0), match.start())
+        if opening < 0 or not _FACT_TAG.match(document, opening) or match[0].endswith(b"/>"):
+            continue
+        attributes = {
+            name.lower(): value for name, value in _ATTRIBUTE.findall(decode(document[opening : match.end()]))
+        }
+        scale = attributes.get("scale", "")
+        depth = 1
+        for tag in _FACT_TAG.finditer(document, match.end(), match.end() + 5000):  # facts nest: a year in a date
+            depth += -1 if tag[1] else 1
+            if depth == 0:
+                text = visible_text(document[match.end() : tag.start()])
+                fact = Fact(text, attributes.get("contextref", ""), int(scale) if re.fullmatch(r"\d", scale) else 0)
+                facts[decode(match[1])].append(fact)
+                break
+    return dict(facts)
+
+
+def form_name(document: bytes) -> str | None:
+    """The first form that a document names, which is its own."""
+    for size in (32 << 10, _COVER_BYTES):
+        text = html.unescape(_TAG.sub(" ", decode(document[:size])))
+        if match := _FORM_NAME.search(" ".join(text.split()[:5000])):
+            return f"{match[1]}-{match[2]}{match[3]}{match[4] or ''}".replace(" ", "").upper()
+    return None
+
+
+def common_stock_ticker(facts: dict[str, list[Fact]]) -> str | None:
+    """The symbol of the first common stock listed on the cover. Notes, warrants and preferred stock have others."""
+    titles = {fact.context: fact.text for fact in facts.get("Security12bTitle", ())}
+    for fact in facts.get("TradingSymbol", ()):
+        title, symbol = titles.get(fact.context, "common"), fact.text.upper().strip("“”\"'()*. ")
+        is_common = not (kind := _SECURITY.search(title)) or kind[1]
+        if is_common and symbol not in ("NONE", "NA") and re.fullmatch(r"[A-Z]{1,6}(?:[.-][A-Z]{1,2})?", symbol):
+            return symbol
+    return None
+
+
+def shares_outstanding(facts: dict[str, list[Fact]]) -> int | None:
+    """Shares of common stock on the cover, summed over its classes."""
+    counts = {
+        fact.context: float(number) * 10**fact.scale
+        for fact in facts.get("EntityCommonStockSharesOutstanding", ())
+        if re.fullmatch(r"\d{1,15}(?:\.\d+)?", number := fact.text.replace(",", "").replace(" ", ""))
+    }
+    return round(sum(counts.values())) if counts else None
+
+
+def cover_date(text: str, year: int | None = None) -> date | None:
+    """A date as covers print it: "December 31, 2024", "2024-12-31", "12/31/2024"; with `year`, also "--12-31"."""
+    numbers = [int(number) for number in re.findall(r"\d{1,4}", text)]
+    year = next((number for number in numbers if number > 1900), year)
+    named = [number for number, name in enumerate(_MONTHS, 1) if name in text.lower()]
+    month_and_day = named + [number for number in numbers if number <= 31]
+    try:
+        return date(year, month_and_day[0], month_and_day[1]) if year else None
+    except (IndexError, ValueError):
+        return None
