@@ -1,1 +1,31 @@
 """Turn SEC filings into validated measurements, and test them against the market."""
+
+import importlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tapeline.errors import TapelineError
+
+if TYPE_CHECKING:
+    import duckdb
+
+    from tapeline.filings.extract import extract
+
+__all__ = ["TapelineError", "connect", "extract"]
+
+# Loaded on first use, so that the command line starts quickly.
+_MODULE_OF = {"extract": "tapeline.filings.extract"}
+
+
+def connect(home: str | os.PathLike[str]) -> "duckdb.DuckDBPyConnection":
+    """A read-only DuckDB connection to the warehouse in `home` as it is now. It never blocks a run."""
+    from tapeline.warehouse.store import Warehouse
+
+    return Warehouse(Path(home).expanduser().resolve()).connect()
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'tapeline' has no attribute '{name}'")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)

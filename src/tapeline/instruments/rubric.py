@@ -30,7 +30,7 @@ class Dimension(Section):
     rules: tuple[str, ...] = ()
     """How to settle cases that lie between labels."""
     labels: Annotated[tuple[Label, ...], Field(min_length=2)]
-    pass_marks: dict[Literal["macro_f1", "kappa", "weighted_kappa", "alpha"], float] = {}
+    pass_marks: dict[Literal["macro_f1", "kappa", "weighted_kappa", "alpha"], float] = Field(default_factory=dict)
     """The least agreement with the gold set at which the labels may enter a study."""
 
     @property

@@ -1,0 +1,34 @@
+"""The whole settings file."""
+
+from pydantic import Field, PositiveInt
+
+from tapeline.settings.edgar import Edgar
+from tapeline.settings.event_study import EventStudy
+from tapeline.settings.gold import Gold
+from tapeline.settings.inputs import Inputs
+from tapeline.settings.labelling import Labelling
+from tapeline.settings.market import Market
+from tapeline.settings.toml_file import FilePath, Section
+from tapeline.settings.triage import Triage
+
+
+class Compute(Section):
+    """Where the work runs."""
+
+    workers: PositiveInt | None = None
+    """Processes for parsing and fitting. Unset, one per core."""
+
+
+class Settings(Section):
+    simulated: bool = False
+    """The inputs are simulated, and every page, table and chart says so."""
+    inputs: Inputs = Inputs()
+    edgar: Edgar = Edgar()
+    market: Market = Market()
+    labelling: Labelling = Labelling()
+    gold: Gold = Gold()
+    event_study: EventStudy = EventStudy()
+    triage: Triage = Triage()
+    dictionaries: dict[str, FilePath] = Field(default_factory=dict)
+    """Word lists by name. No study reads them yet."""
+    compute: Compute = Compute()

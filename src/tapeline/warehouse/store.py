@@ -1,0 +1,148 @@
+"""The live database and its published copy.
+
+DuckDB lets one process write, and any open reader blocks it. So the live file is private: it is opened behind an OS
+lock, which a killed process releases, for one short transaction at a time. People open the published copy.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+from filelock import FileLock
+
+from tapeline.atomic import replacing
+from tapeline.errors import TapelineError
+from tapeline.warehouse.schema import Table, registry
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from tapeline.warehouse.transaction import Transaction
+
+FORMAT_VERSION = 1
+
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    home: Path
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """Bound in every query that names them, such as `$years`."""
+    hidden: frozenset[str] = frozenset()
+    """Tables that queries may not read. An asset that read an undeclared table would miss its changes."""
+
+    @property
+    def live(self) -> Path:
+        return self.home / "store" / "live.duckdb"
+
+    @property
+    def published(self) -> Path:
+        return self.home / "warehouse.duckdb"
+
+    def lock(self, name: str) -> FileLock:
+        """A lock shared by every process that uses this home."""
+        return FileLock(self.home / "store" / "locks" / f"{name}.lock", poll_interval=0.01)
+
+    @contextmanager
+    def transaction(self) -> Iterator["Transaction"]:
+        """All of the block's writes, or none. Every other process waits meanwhile, so compute outside it."""
+        from tapeline.warehouse.transaction import Transaction
+
+        with self.lock("live"), self._open() as connection:
+            connection.begin()
+            yield Transaction(connection, self.values, self.hidden)
+            connection.commit()
+
+    def read(self, sql: str, /, **values: Any) -> "pl.DataFrame":
+        with self.transaction() as transaction:
+            return transaction.read(sql, **values)
+
+    def replace(self, table: Table, rows: "pl.DataFrame | str", /, where: str = "true", **values: Any) -> None:
+        with self.transaction() as transaction:
+            transaction.replace(table, rows, where, **values)
+
+    def publish(self, *, force: bool = False) -> None:
+        """Swap in a copy of the live file, unless the copy is current. Those who have the old one open keep it."""
+        if self._is_published() and not force:
+            return
+        with self.lock("live"):
+            self._open().close()  # folds in the write-ahead log that a killed writer left
+            for abandoned in self.home.glob(f".{self.published.name}.*.part"):
+                abandoned.unlink()
+            with replacing(self.published) as copy:
+                shutil.copy2(self.live, copy)
+                copy.chmod(0o444)  # a table saved in the copy would be lost at the next swap
+                _log_of(self.published).unlink(missing_ok=True)
+
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        """A read-only connection to the tables as they are now."""
+        if not self.live.exists():
+            raise TapelineError(f"{self.home} holds no warehouse; make one with `tapeline run` or `tapeline demo`")
+        self.publish()
+        try:
+            return self._open_published()
+        except duckdb.IOException:  # another program has the copy open for writing
+            self.publish(force=True)
+            return self._open_published()
+
+    def _open_published(self) -> duckdb.DuckDBPyConnection:
+        # Within a process DuckDB reuses an open database by path, which after a swap would serve the old rows.
+        with tempfile.TemporaryDirectory(dir=self.live.parent) as folder:
+            alias = Path(folder) / self.published.name
+            os.link(self.published, alias)
+            connection = duckdb.connect(alias, read_only=True, config=OFFLINE | {"temp_directory": f"{folder}.tmp"})
+        self._check_format(connection)
+        connection.execute("SET GLOBAL TimeZone = 'UTC'")
+        return connection
+
+    def _is_published(self) -> bool:
+        if not self.published.exists() or _log_of(self.live).exists():
+            return False
+        live, copy = self.live.stat(), self.published.stat()
+        return (live.st_mtime_ns, live.st_size) == (copy.st_mtime_ns, copy.st_size)
+
+    def _open(self) -> duckdb.DuckDBPyConnection:
+        if not self.live.exists():
+            with replacing(self.live) as empty, duckdb.connect(empty, config=OFFLINE) as connection:
+                connection.execute(f"""
+                    CREATE SCHEMA meta;
+                    CREATE TABLE meta.format AS SELECT {FORMAT_VERSION} AS version;
+                    CREATE TABLE meta.revisions (name VARCHAR, revision BIGINT);
+                    CREATE TABLE meta.stamps (asset VARCHAR, fiscal_year INTEGER, stamp VARCHAR)""")
+        try:
+            connection = duckdb.connect(self.live, config=OFFLINE)
+        except duckdb.IOException as error:
+            raise TapelineError(f"cannot open {self.live}: {str(error).splitlines()[0]}") from error
+        self._check_format(connection)
+        connection.execute("SET TimeZone = 'UTC'")
+        _create_new_tables(connection)
+        return connection
+
+    def _check_format(self, connection: duckdb.DuckDBPyConnection) -> None:
+        [(version,)] = connection.execute("SELECT version FROM meta.format").fetchall()
+        if version > FORMAT_VERSION:
+            connection.close()
+            raise TapelineError(
+                f"{self.home} has format version {version}, and this Tapeline reads {FORMAT_VERSION}; upgrade Tapeline"
+            )
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
+
+
+def _create_new_tables(connection: duckdb.DuckDBPyConnection) -> None:
+    present = {name for (name,) in connection.execute("SELECT name FROM meta.revisions").fetchall()}
+    if new := [table for table in registry().values() if table.name not in present]:
+        connection.begin()
+        for table in new:
+            connection.execute(f"CREATE TABLE {table.name} ({table.definition})")
+        connection.execute("INSERT INTO meta.revisions SELECT unnest(?), 0", [[table.name for table in new]])
+        connection.commit()
