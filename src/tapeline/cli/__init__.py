@@ -1,1 +1,34 @@
-"""The command line, a module per command."""
+"""The command line. Each module here has a Typer `app`, and imports the library only when its command runs."""
+
+import sys
+
+import typer
+
+from tapeline.discovery import modules
+from tapeline.errors import TapelineError
+from tapeline.progress import say
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Turn SEC filings into validated measurements, and test them against the market.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for module in modules(__name__):
+        if hasattr(module, "app"):
+            app.add_typer(module.app)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="tapeline")
+    except TapelineError as error:
+        say(f"error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,10 @@
+"""What `dagster dev -w workspace.yaml` and `tapeline ui` load: the project in $TAPELINE_HOME."""
+
+import os
+from pathlib import Path
+
+from tapeline.graph.factory import build_definitions
+from tapeline.home import DEFAULT_HOME, HOME_VARIABLE
+from tapeline.project import open_project
+
+defs = build_definitions(open_project(Path(os.environ.get(HOME_VARIABLE, DEFAULT_HOME))))

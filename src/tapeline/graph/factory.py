@@ -1,0 +1,31 @@
+"""Building Dagster's definitions for a project."""
+
+import dagster as dg
+
+from tapeline.discovery import modules
+from tapeline.graph.dagster_assets import table_spec, to_dagster
+from tapeline.graph.nodes import all_nodes
+from tapeline.project import Project
+from tapeline.warehouse.schema import registry
+
+EVERYTHING = "everything"
+
+
+def build_definitions(project: Project) -> dg.Definitions:
+    nodes = all_nodes()
+    made = {name for node in nodes for name in node.assets}
+    # Tables that commands fill, and that assets only read.
+    given = sorted({name for node in nodes for name in node.reads} - made)
+    core = dg.Definitions(
+        assets=[*map(to_dagster, nodes), *(table_spec(registry()[name], group_name="records") for name in given)],
+        jobs=[dg.define_asset_job(EVERYTHING, description="Bring every table and the report up to date.")],
+        resources={
+            module.__name__.rpartition(".")[2]: module.resource(project) for module in modules("tapeline.resources")
+        },
+        # A process per step would cost seconds each. Steps spread their own work over the cores.
+        executor=dg.in_process_executor,
+    )
+    automation = [
+        module.definitions(project) for module in modules("tapeline.sensors") if hasattr(module, "definitions")
+    ]
+    return dg.Definitions.merge(core, *automation) if automation else core

@@ -1,0 +1,52 @@
+"""Dagster's own storage, which lives in the home so that the CLI's runs show in the UI."""
+
+from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock, Timeout
+
+from tapeline.warehouse.store import Warehouse
+
+INSTANCE_SETTINGS = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+# Capturing stdout and stderr starts two processes for every run.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+"""
+
+
+def dagster_home(home: Path) -> Path:
+    return home / "dagster"
+
+
+def open_instance(home: Path) -> dg.DagsterInstance:
+    folder = dagster_home(home)
+    with Warehouse(home).lock("dagster"):  # two first runs would both create the SQLite tables
+        folder.mkdir(exist_ok=True)
+        if not (folder / "dagster.yaml").exists():
+            (folder / "dagster.yaml").write_text(INSTANCE_SETTINGS, encoding="utf-8")
+        instance = dg.DagsterInstance.from_config(str(folder))
+        reap_killed_runs(instance, home)
+    return instance
+
+
+def run_lock(home: Path, run_id: str) -> FileLock:
+    """Held by a run while it works, and removed when it ends. One that is there and free marks a killed run."""
+    return Warehouse(home).lock(f"run-{run_id}")
+
+
+def reap_killed_runs(instance: dg.DagsterInstance, home: Path) -> None:
+    """Mark killed runs as failed. Dagster would count them as running, and hold a place in its queue, for ever."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
+        lock = run_lock(home, run.run_id)
+        if Path(lock.lock_file).exists():
+            try:
+                with lock.acquire(blocking=False):
+                    instance.report_run_failed(run, "The run's process was killed.")
+            except Timeout:
+                continue
+            Path(lock.lock_file).unlink(missing_ok=True)

@@ -1,0 +1,58 @@
+"""Index files: a user's tables of filing metadata."""
+
+from pathlib import Path
+
+import polars as pl
+
+from tapeline.errors import TapelineError
+from tapeline.filings.metadata import form_family
+from tapeline.ingest.accessions import find_accession
+from tapeline.tabular.dates import DateOrder
+from tapeline.tabular.read import Field, read_table
+
+# EDGAR's acceptanceDateTime is no alias of accepted_at: it ends in Z even when it is New York time.
+FIELDS = (
+    Field("accession", "text", ("accession_number", "accession_no", "adsh"), required=False),
+    Field("path", "text", ("file", "filename"), required=False),
+    Field("cik", "integer", required=False),
+    Field("company", "text", ("company_name", "name"), required=False),
+    Field("ticker", "text", ("symbol",), required=False),
+    Field("form", "text", ("form_type", "type"), required=False),
+    Field("items", "text", required=False),
+    Field("filing_date", "date", ("date_filed", "filed"), required=False),
+    Field("accepted_at", "instant", required=False),
+    Field("period", "date", ("report_date", "period_of_report"), required=False),
+    Field("sic", "integer", required=False),
+    Field("size_bytes", "integer", ("size",), required=False),
+)
+
+
+def read_index(file: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """The rows of one index file. A row whose accession cannot be read has an `error`."""
+    rows = read_table(file, FIELDS, date_order=date_order)
+    if len(rows) and rows["accession"].is_null().all() and rows["path"].is_null().all():
+        raise TapelineError(f"{file}: an index needs an accession or a path column")
+    written = pl.col("accession")
+    # EDGAR's own indexes give the accession only as part of a file name.
+    accession = pl.coalesce(written, "path").map_elements(find_accession, pl.String)
+    form = pl.col("form").str.to_uppercase()
+    families = {name: form_family(name) for name in rows.select(form.drop_nulls().unique()).to_series()}
+    return rows.with_columns(
+        file=pl.lit(str(file)),
+        accession=accession,
+        error=pl.when(accession.is_null()).then(pl.format("'{}' is not an accession number", written)),
+        path=pl.col("path").map_elements(
+            lambda path: str((file.parent / path.replace("\\", "/")).resolve()), pl.String
+        ),
+        ticker=pl.col("ticker").str.to_uppercase(),
+        form=form,
+        form_family=form.replace_strict(families, default=None, return_dtype=pl.String),
+        items=_item_codes(pl.col("items")),
+        sic=pl.col("sic").cast(pl.String).str.zfill(4),
+    )
+
+
+def _item_codes(items: pl.Expr) -> pl.Expr:
+    """ "Item 2.02; Item 9.01" as "2.02,9.01". A spreadsheet may have given a lone code a decimal comma."""
+    codes = items.str.replace(r"^(\d),(0\d)$", "$1.$2").str.extract_all(r"\d+(?:\.\d\d)?")
+    return codes.list.join(",").replace("", None)

@@ -1,0 +1,94 @@
+"""What a page of the report is made of. Every string is plain text, which the renderers escape."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+from tapeline.settings.root import Settings
+from tapeline.warehouse.store import Warehouse
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Block:
+    _: KW_ONLY
+    headline: bool = False
+    """Show it on the overview too."""
+
+
+@dataclass(frozen=True)
+class Heading(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Text(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice(Block):
+    """Something that a reader must not miss, such as labels that are not validated."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets(Block):
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Col:
+    """How a table shows one column."""
+
+    title: str
+    value: str | Callable[[Row], str]
+    """A column's name, or a function of the row for a cell that joins several columns."""
+    format: str = ""
+    """A format spec for the named column, such as ",", ".2f" or ".1%". A null shows as a dash."""
+    is_text: bool = False
+    """Align it left."""
+    link: str | None = None
+    """The column that holds the cell's https address."""
+
+
+@dataclass(frozen=True)
+class DataTable(Block):
+    """Written as HTML, as LaTeX and, with every column of `rows` at full precision, as CSV."""
+
+    name: str
+    """The stem of its files in report/tables/."""
+    title: str
+    rows: "pl.DataFrame"
+    columns: Sequence[Col]
+    notes: str = ""
+    """What lets the table stand alone: the sample, the units and the errors."""
+
+
+@dataclass(frozen=True)
+class Chart(Block):
+    name: str
+    title: str
+    draw: Callable[["Figure"], None]
+    """Draws on a styled, empty figure. Colours "C0", "C1", ... and `charts.INK` read well on light and dark."""
+    notes: str = ""
+    height: float = 3.4
+    """In inches, at a width of 7.2."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A module in report/pages/ declares one. A page that yields no blocks is left out."""
+
+    name: str
+    title: str
+    order: int
+    reads: Sequence[str]
+    """The tables that it shows, which become the report's lineage."""
+    blocks: Callable[[Warehouse, Settings], Iterable[Block]]
