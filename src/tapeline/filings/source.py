@@ -55,7 +55,7 @@ def gunzip(file: BinaryIO) -> bytes:
             return stream.read(size)
     except EOFError as error:
         raise UnusableFiling("truncated: the gzip stream ends early") from error
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise UnusableFiling(f"damaged gzip: {error}") from error
 
 

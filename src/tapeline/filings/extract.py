@@ -1,0 +1,181 @@
+"""From a filing to its sections and paragraphs."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tapeline.filings import unnumbered
+from tapeline.filings.blocks import Block, Span
+from tapeline.filings.forms import ITEMS, Family, form_family
+from tapeline.filings.furniture import mark_furniture
+from tapeline.filings.headings import split_run_together
+from tapeline.filings.html_blocks import html_blocks
+from tapeline.filings.incidents import reports_incident
+from tapeline.filings.metadata import describe
+from tapeline.filings.outline import cut_spans, read_outline
+from tapeline.filings.paragraphs import Paragraph, read_prose
+from tapeline.filings.references import ANNUAL_REPORT, FOLLOWED, follow
+from tapeline.filings.source import UnusableFiling, decode, gunzip, read_filing
+from tapeline.filings.status import Status, has_odd_size, status_of
+from tapeline.filings.submission import Document, documents, main_document
+from tapeline.filings.text_blocks import text_blocks
+
+__all__ = ["Paragraph", "Section", "extract"]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One item of a filing, or one EX-99 exhibit of an 8-K."""
+
+    item: str  # "1C"; "II-1A" in a 10-Q; "2.02", or "5" before August 2004; "EX-99.1"
+    status: Status
+    method: str | None = None  # how it was found; docs/extraction.md lists the methods
+    is_doubtful: bool = False  # its size or its boundaries deserve a look
+    title: str = ""  # the item's heading, which is no part of `text`
+    text: str = ""  # with sub-headings, short lines and tables; without page furniture
+    label_text: str = ""  # `text` without boilerplate
+    paragraphs: tuple[Paragraph, ...] = ()
+    cyd_flags: dict[str, bool] = field(default_factory=dict)  # on Item 1C, by the column names in cyd.FLAGS
+    is_cyber_incident: bool = False
+
+    @property
+    def words(self) -> int:
+        return self.text.count(" ") + self.text.count("\n\n") + 1 if self.text else 0
+
+
+def extract(source: Path | str | bytes, form: str | None = None) -> list[Section]:
+    """The sections of a 10-K, 10-Q or 8-K, given its path or its bytes, gzipped or not.
+
+    `form` is needed only for a document that does not name its own. Each item comes once. Items of a 10-K or
+    10-Q come in the form's order, with status "not_found" where they are missing; an 8-K's come as filed.
+    Raises UnusableFiling, whose message is the reason, for a file that cannot be read as one of these forms.
+    """
+    data = read_filing(source) if isinstance(source, Path | str) else source
+    if data.startswith(b"\x1f\x8b"):
+        data = gunzip(io.BytesIO(data))
+    metadata = describe(data)
+    form = form or metadata.form
+    family = form_family(form)
+    if family is None:
+        cause = f"Form {form} is not read" if form else "it does not name its form"
+        raise UnusableFiling(f"not a 10-K, 10-Q or 8-K: {cause}")
+    blocks, flags = _read(main_document(data))
+    if family == "8-K":
+        return _current_report(data, blocks, metadata.items)
+    sections = _periodic_report(data, blocks, family)
+    return [replace(section, cyd_flags=flags) if section.item == "1C" else section for section in sections]
+
+
+def _read(document: Document) -> tuple[list[Block], dict[str, bool]]:
+    content = document.content()
+    blocks, flags = html_blocks(content) if document.is_html else (text_blocks(decode(content)), {})
+    mark_furniture(blocks)
+    return blocks, flags
+
+
+def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...]) -> list[Section]:
+    blocks = split_run_together(blocks)
+    outline = read_outline(blocks, "8-K")
+    if not outline.headings:
+        outline = unnumbered.titled_current_report(blocks, outline)
+    exhibits = (
+        Span(document.type, document.type, "exhibit", _read(document)[0])
+        for document in documents(data)
+        if document.type.startswith("EX-99")
+    )
+    spans: dict[str, Span] = {}
+    for span in (*cut_spans(blocks, outline), *exhibits):
+        if span.item in spans:
+            spans[span.item].blocks.extend(span.blocks)
+        else:
+            spans[span.item] = span
+    missing = [Section(item, "not_found") for item in declared if item not in spans]
+    return [*_sections(list(spans.values()), "8-K"), *missing]
+
+
+def _periodic_report(data: bytes, blocks: list[Block], family: Family) -> list[Section]:
+    outline = read_outline(blocks, family)
+    if unnumbered.is_indexed(outline):
+        spans = unnumbered.indexed_spans(blocks, outline, family)
+    else:
+        spans = cut_spans(blocks, unnumbered.with_unnumbered(blocks, outline, family))
+    found = {section.item: section for section in _sections(spans, family)}
+    annex = []
+    if family == "10-K":
+        if "1C" not in found and (tagged := unnumbered.tagged_cybersecurity(blocks)):
+            found["1C"] = _section(tagged, family)
+        found |= {section.item: section for section in _from_exhibit_13(data, found)}
+        annex = list(_annex(spans, blocks, outline.signatures, found))
+    ordered = [found.get(item, Section(item, "not_found")) for item in ITEMS[family] if item in found or item != "4A"]
+    return ordered + annex
+
+
+def _from_exhibit_13(data: bytes, found: dict[str, Section]) -> Iterator[Section]:
+    pointers = [found[item] for item in FOLLOWED if item in found and found[item].status == "by_reference"]
+    pointers = [pointer for pointer in pointers if ANNUAL_REPORT.search(pointer.text)]
+    if not pointers:
+        return
+    report = [
+        block for document in documents(data) if re.match(r"EX-13\b", document.type) for block in _read(document)[0]
+    ]
+    for pointer in pointers:
+        if span := follow(pointer.item, pointer.text, report, "exhibit_13"):
+            yield _section(replace(span, title=pointer.title), "10-K")
+
+
+def _annex(
+    spans: list[Span], blocks: list[Block], signatures: list[int], found: dict[str, Section]
+) -> Iterator[Section]:
+    """MD&A that Item 7 only points to, printed behind the form's last items or its signatures."""
+    if "7" not in found or found["7"].status != "by_reference":
+        return
+    behind = [block for span in spans if span.item in ("8", "14", "15", "16") for block in span.blocks]
+    behind += blocks[signatures[0] :] if signatures else []
+    span = follow("7", found["7"].text, behind, "annex")
+    if span and span.method == "annex" and (section := _section(span, "10-K")).status == "present":
+        yield replace(section, item="7-ANNEX")
+
+
+def _sections(spans: list[Span], family: Family) -> list[Section]:
+    sections = [_section(span, family) for span in spans]
+    for index in reversed(range(len(sections))):
+        section = sections[index]
+        if section.text or section.method == "exhibit":
+            continue
+        # A heading with no text shares that of the heading it is combined with or stacked on.
+        is_combined = section.method == "combined"
+        partners = (
+            (s for s in sections[index::-1] if s.method != "combined") if is_combined else iter(sections[index + 1 :])
+        )
+        partner = next(partners, None)
+        is_shared = is_combined or family == "8-K" or (partner is not None and partner.status == "by_reference")
+        is_answered = (
+            partner is not None and partner.status != "not_applicable" and "reserved" not in section.title.lower()
+        )
+        if is_shared and is_answered:
+            sections[index] = replace(section, status="by_reference", method="combined", is_doubtful=False)
+    return sections
+
+
+def _section(span: Span, family: Family) -> Section:
+    prose = read_prose(span.blocks)
+    if span.method == "exhibit":
+        status: Status = "present" if prose.text else "not_found"
+    elif not prose.text:
+        status = "not_found" if span.method.endswith("pages") else "not_applicable"
+    else:
+        status = status_of(prose.text, family == "8-K")
+        if span.method == "index_note" and status == "present":
+            status = "by_reference"
+    section = Section(span.item, status, span.method, False, span.title, prose.text, prose.label_text, prose.paragraphs)
+    is_odd = span.method.endswith("pages") or (family != "8-K" and has_odd_size(span.item, section.words))
+    return replace(
+        section,
+        is_doubtful=status == "present" and (is_odd or span.is_open),
+        is_cyber_incident=family == "8-K"
+        and bool(prose.text)
+        and status != "not_applicable"
+        and reports_incident(span.item, prose.label_text),
+    )

@@ -1,0 +1,76 @@
+"""Whether a section answers its item, points elsewhere or says that the item does not apply."""
+
+import re
+from typing import Literal
+
+from tapeline.filings.blocks import sentences
+
+Status = Literal["present", "by_reference", "not_applicable", "not_found"]
+
+_NOT_APPLICABLE = re.compile(
+    r"\b(?:not applicable|inapplicable|does not apply|not (?:be )?required|omitted|smaller reporting compan|"
+    r"small business issuer|nothing to report)|^\W*(?:none|n/?a|no|nil|(?:removed and |intentionally )?reserved)\W*$"
+    r"|^\W*none[.;]",
+    re.I,
+)
+_POINTER = re.compile(
+    r"\bincorporated by reference|\bincorporat\w+ .{0,120}?by (?:this )?reference|\bincorporated (?:herein|into"
+    r"|in this)|^\W*(?:please |also )?(?:see|refer to)\b"
+    r"|\breference is (?:hereby )?made\b|, (?:please )?(?:see|refer to)\b"
+    r"|\b(?:can|may|will) be found\b|\byou can find\b"
+    r"|\b(?:set forth|included|contained|appears?|appearing|presented|provided|discussed|described|located|listed"
+    r"|filed|"
+    r"submitted|disclosed|reported|begins?|found|attached|follows?)\b.{0,100}?"
+    r"(?:\b(?:items? \d|pages? [F\d]|notes? \d|part [IV]+\b|annual report|proxy statement|caption|heading|section|MD&A|"
+    r"management['’]s discussion|this (?:report|form))|[“\"])",
+    re.I,
+)
+_OTHER_ITEM = re.compile(r"\bitems? \d|introductory note", re.I)
+_LONGEST_POINTER = 250  # words
+_LONGEST_REFUSAL = 70
+
+# Words. Outside these, a boundary is more likely wrong than the section unusual.
+_USUAL_SIZE = {
+    "1": (150, 60_000),
+    "1A": (250, 70_000),
+    "1B": (0, 1_000),
+    "1C": (50, 4_000),
+    "2": (0, 20_000),
+    "3": (0, 15_000),
+    "4": (0, 4_000),
+    "7": (250, 80_000),
+    "7A": (15, 12_000),
+    "8": (500, 200_000),
+    "9": (0, 2_500),
+    "9A": (40, 5_000),
+    "9C": (0, 1_000),
+    "16": (0, 500),
+    "I-1": (300, 150_000),
+    "I-2": (200, 70_000),
+    "I-3": (0, 10_000),
+    "I-4": (20, 3_000),
+}
+
+
+def status_of(text: str, is_current_report: bool) -> Status:
+    """The status of a section that has text."""
+    words = len(text.split(maxsplit=_LONGEST_POINTER))
+    if words > _LONGEST_POINTER:
+        return "present"
+    said = [sentence for line in text.split("\n") if line for sentence in sentences(line)]
+    pointers = [sentence for sentence in said if _POINTER.search(sentence)]
+    pointing = sum(len(sentence.split()) for sentence in pointers)
+    if is_current_report:
+        # "The press release is incorporated by reference" ends most 8-K items, which still report their event.
+        if words <= 6 and _NOT_APPLICABLE.search(text):
+            return "not_applicable"
+        return "by_reference" if pointing == words and all(map(_OTHER_ITEM.search, pointers)) else "present"
+    if words <= _LONGEST_REFUSAL and _NOT_APPLICABLE.search(text) and (not pointers or _NOT_APPLICABLE.search(said[0])):
+        return "by_reference" if "proxy statement" in text.lower() else "not_applicable"
+    return "by_reference" if pointers and (pointing >= 0.6 * words or words - pointing < 15) else "present"
+
+
+def has_odd_size(item: str, words: int) -> bool:
+    """Whether an item of a 10-K or 10-Q that is present is far shorter or longer than that item ever is."""
+    fewest, most = _USUAL_SIZE.get(item, (0, 200_000))
+    return not fewest <= words <= most
