@@ -56,6 +56,8 @@ def column(read):
         CLEAN,
         GERMAN,
         "sep=;\n" + GERMAN,
+        CLEAN + "Total,,1234.25,,\n",
+        "```csv\n" + CLEAN + "```\n",
         GERMAN.replace(";", "\t"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),

@@ -28,6 +28,7 @@ DTYPES: dict[Kind, pl.DataType] = {
 }
 # Never applied to text: NA is a ticker, and "none" can be a label.
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "-", "--", "–", "—")
+FOOTER = r"^(?:(?:Grand )?(?:Totals?|TOTALS?):?|```)$"
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], False
 )
@@ -103,7 +104,7 @@ def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None
             return pl.Series(field.name, dtype=DTYPES[field.kind]).clear(len(rows))
         return converters[field.kind](columns[field]).alias(field.name)
 
-    return pl.DataFrame([*map(convert, fields), rows])
+    return pl.DataFrame([*map(convert, fields), rows]).filter(~pl.all_horizontal(pl.exclude(ROW).is_null()))
 
 
 def refuse_rows(path: Path | str, table: pl.DataFrame, faulty: pl.Expr, column: str, cause: str) -> None:
@@ -129,7 +130,7 @@ def _require_columns(sheet: Sheet, fields: Sequence[Field], found: dict[str, lis
 
 
 def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
-    """The wanted columns, trimmed, without empty rows or the headers that joining files end to end leaves."""
+    """The wanted columns, trimmed, without the rows that are no part of the data."""
     names = list(map(str, wanted))
     try:
         cells = sheet.cells.select(ROW, *names).collect()
@@ -138,10 +139,13 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
     cells = cells.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
     trimmed = pl.col(pl.String).str.strip_chars()
     cells = cells.with_columns(pl.when(trimmed != "").then(trimmed))
-    dropped = pl.all_horizontal(pl.col(names).is_null())
-    if sheet.format != "parquet" and len(wanted) > 1:
-        dropped |= pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted)
-    return cells.filter(~dropped)
+    cells = cells.filter(~pl.all_horizontal(pl.col(names).is_null()))
+    if sheet.format == "parquet" or len(wanted) == 1:
+        return cells
+    # Joining files end to end repeats the header. A footer leaves a cell empty, which a word list's "total" does not.
+    is_header = pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted)
+    is_footer = pl.col(names[0]).str.contains(FOOTER) & pl.any_horizontal(pl.col(names).is_null())
+    return cells.filter(~is_header).filter(~(is_footer & (pl.col(ROW) == pl.col(ROW).max())).fill_null(False))
 
 
 def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Series) -> Column:

@@ -1,0 +1,121 @@
+"""The layouts in which vendors hand out daily prices, each read into the same columns with its values as given."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tapeline.errors import TapelineError
+from tapeline.market.calendar import NEW_YORK
+from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, is_ticker, spell_ticker
+from tapeline.tabular.dates import DateOrder
+from tapeline.tabular.read import Field, heading_key, open_table, positions, typed
+from tapeline.tabular.sheet import ROW, Sheet, read_sheet, unreadable
+
+# SAS exports CRSP's reasons for a missing return as letters, and Stata as .a to .z.
+CRSP_LETTERS = tuple(prefix + letter for prefix in ("", ".") for letter in "abcdepst")
+
+
+def _number(name: str, *aliases: str, missing: tuple[str, ...] = ()) -> Field:
+    return Field(name, "number", aliases, required=False, missing=missing)
+
+
+DATE = Field("date", "date", ("dlycaldt", "caldt", "names date", "trade date", "datetime", "timestamp", "dlstdt"))
+FIELDS = (
+    DATE,
+    Field("ticker", "text", (*TICKER_HEADINGS, "security"), required=False),
+    Field("share_class", "text", ("shrcls",), required=False),
+    Field("permno", "integer", PERMNO_HEADINGS, required=False),
+    Field("cik", "integer", required=False),
+    _number("open", "openprc", "dlyopen"),
+    _number("high", "askhi", "dlyhigh"),
+    _number("low", "bidlo", "dlylow"),
+    _number("close", "close/last", "close price", "closing price", "price", "last"),
+    _number("prc", "dlyprc", "dlyclose"),
+    _number("adj_close", "adjusted close", "adjusted", "close adj", "adj price", "adjusted price"),
+    _number("volume", "vol", "dlyvol"),
+    _number("ret", "dlyret", "return", "returns", missing=CRSP_LETTERS),
+    _number("dlret", "delisting return", missing=CRSP_LETTERS),
+    Field("dlydelflg", "boolean", required=False),
+    _number("vwretd"),
+)
+VALUES = {"close", "prc", "adj_close", "ret", "dlret"}
+
+
+def read_layout(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """A price file as FIELDS and `row`."""
+    if path.suffix.lower() == ".json":
+        return from_json(path, _load_json(path))
+    sheet = open_table(path, FIELDS)
+    first_cells = sheet.cells.head(2).select(pl.col("0").cast(pl.String)).collect().to_series() if sheet.header else []
+    if sheet.header and heading_key(sheet.header[0]) == "price" and "date" in map(heading_key, filter(None, first_cells)):
+        parts = _stacked(sheet)
+    elif VALUES & set(positions(sheet.header, FIELDS)):
+        return typed(sheet, FIELDS, date_order=date_order)
+    else:
+        parts = _wide(sheet)
+    return pl.concat(typed(part, FIELDS, date_order=date_order).with_columns(ticker=pl.lit(t)) for t, part in parts)
+
+
+def _stacked(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
+    """yfinance's `download()`: the header rows Price and Ticker, in either order, and then Date."""
+    tickers = read_sheet(sheet.path, lambda row: [heading_key(cell) for cell in row[:1]] == ["ticker"]).header
+    if heading_key(tickers[0]) != "ticker" or len(tickers) != len(sheet.header):
+        raise TapelineError(f"{sheet.path}: yfinance's Ticker row is missing from the header, or has another length")
+    is_heading = pl.col("0").str.strip_chars().str.to_lowercase().is_in(["ticker", "date"])
+    cells = sheet.cells.filter(~is_heading.fill_null(False)).collect().lazy()
+    for ticker in dict.fromkeys(filter(str.strip, tickers[1:])):
+        own = [heading if owner == ticker else "" for heading, owner in zip(sheet.header, tickers, strict=True)]
+        yield ticker, replace(sheet, header=("date", *own[1:]), cells=cells)
+
+
+def _wide(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
+    """A column of adjusted closes for each ticker."""
+    (date,) = positions(sheet.header, [DATE]).get("date", [None])[:1]
+    tickers = {i: heading.strip() for i, heading in enumerate(sheet.header) if i != date and heading.strip()}
+    are_tickers = all(name.isupper() and is_ticker(spell_ticker(name)) for name in tickers.values())
+    if date is None or not tickers or not are_tickers or {"HIGH", "VOLUME"} & set(tickers.values()):
+        typed(sheet, [DATE, Field("close", "number", ("adj_close", "ret"))])  # names the column that is missing
+    for column, ticker in tickers.items():
+        header = tuple({date: "date", column: "adj_close"}.get(i, "") for i in range(len(sheet.header)))
+        if sheet.cells.select(pl.col(str(column)).cast(pl.String).str.contains(r"^\s*-0").any()).collect().item():
+            raise TapelineError(f"{sheet.path}: {ticker} holds returns, not prices; use the columns ticker, date, ret")
+        yield ticker, replace(sheet, header=header)
+
+
+def _load_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise unreadable(path, error) from error
+
+
+def from_json(path: Path, reply: Any) -> pl.DataFrame:
+    """A reply of Yahoo's chart service, or a list of bars such as Tiingo's, as FIELDS and `row`."""
+    try:
+        bars = _yahoo_chart(reply) if isinstance(reply, dict) else pl.from_dicts(reply, infer_schema_length=None)
+    except (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
+        raise TapelineError(f"{path}: neither a list of daily bars nor a Yahoo chart with daily prices") from error
+    cells = bars.select(pl.nth(i).alias(str(i)) for i in range(bars.width)).with_row_index(ROW, 1)
+    return typed(Sheet(path, tuple(bars.columns), cells.lazy(), "parquet"), FIELDS)
+
+
+def _yahoo_chart(reply: dict[str, Any]) -> pl.DataFrame:
+    chart = reply["chart"]["result"][0]
+    meta, indicators = chart["meta"], chart["indicators"]
+    if meta.get("dataGranularity", "1d") != "1d":
+        raise ValueError("not daily")
+    values = indicators["quote"][0] | indicators.get("adjclose", [{}])[0]
+    bars = pl.DataFrame({name: pl.Series(column, dtype=pl.Float64, strict=False) for name, column in values.items()})
+    seconds = pl.Series(chart["timestamp"], dtype=pl.Int64)
+    opened = pl.from_epoch(seconds).dt.replace_time_zone("UTC")
+    local = opened.dt.convert_time_zone(meta.get("exchangeTimezoneName", NEW_YORK))
+    bars = bars.with_columns(date=local.dt.date(), ticker=pl.lit(meta["symbol"]))
+    # Saved while the market was open, the last bar holds the latest trade and not a close.
+    session = meta.get("currentTradingPeriod", {}).get("regular")
+    if session and meta["regularMarketTime"] < session["end"]:
+        return bars.filter(seconds < session["start"])
+    return bars
