@@ -51,7 +51,11 @@ def read_layout(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame
         return from_json(path, _load_json(path))
     sheet = open_table(path, FIELDS)
     first_cells = sheet.cells.head(2).select(pl.col("0").cast(pl.String)).collect().to_series() if sheet.header else []
-    if sheet.header and heading_key(sheet.header[0]) == "price" and "date" in map(heading_key, filter(None, first_cells)):
+    if (
+        sheet.header
+        and heading_key(sheet.header[0]) == "price"
+        and "date" in map(heading_key, filter(None, first_cells))
+    ):
         parts = _stacked(sheet)
     elif VALUES & set(positions(sheet.header, FIELDS)):
         return typed(sheet, FIELDS, date_order=date_order)

@@ -70,7 +70,9 @@ def _bars(path: Path, table: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
     is_next_day = _follows_own_row & (pl.col("day").diff() == 1)
     if gives_returns:
         # CRSP lets a return run from the last price, up to ten days back.
-        was_priced = pl.col("close" if has & {"close", "prc"} else "ret").shift().is_not_null() | (security == CRSP_INDEX)
+        was_priced = pl.col("close" if has & {"close", "prc"} else "ret").shift().is_not_null() | (
+            security == CRSP_INDEX
+        )
         is_one_day = ~_follows_own_row.fill_null(False) | (is_next_day & was_priced) | pl.col("is_delisting")
         daily = pl.when(is_one_day).then(ret)
     else:

@@ -46,7 +46,9 @@ def read_membership(paths: Iterable[Path], date_order: DateOrder | None = None) 
     """ticker, start_date and end_date, which is null while the spell lasts. A permno stands in for a ticker."""
     tables = [pl.Schema({"ticker": pl.String()} | DATES).to_frame()]
     for path in table_files(paths):
-        table = _read_spells(path, (*SYMBOLS, START, END), date_order).with_columns(ticker=pl.coalesce("permno", "ticker"))
+        table = _read_spells(path, (*SYMBOLS, START, END), date_order).with_columns(
+            ticker=pl.coalesce("permno", "ticker")
+        )
         require_values(path, table, ["ticker", "start_date"])
         tables.append(table.select("ticker", *DATES))
     longest_first = pl.concat(tables).sort("ticker", *DATES, descending=[False, False, True])
