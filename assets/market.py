@@ -21,7 +21,11 @@ def trading_days(step: Step) -> None:
     step.warehouse.replace(tables.TRADING_DAYS, calendar.trading_days())
 
 
-@asset(tables.STATED_TICKERS, reads=["filing_catalog"], uses=lambda s: (s.inputs.links, s.inputs.date_order))
+@asset(
+    tables.STATED_TICKERS,
+    reads=["filing_catalog", "issuer_tickers"],
+    uses=lambda s: (s.inputs.links, s.inputs.date_order),
+)
 def stated_tickers(step: Step) -> None:
     """Tickers change and are reused, so each statement keeps the dates between which it was made."""
     import polars as pl
@@ -33,7 +37,9 @@ def stated_tickers(step: Step) -> None:
     seen = step.warehouse.read("""
         SELECT cik, ticker, min(coalesce(filing_date, period)) AS start_date,
             max(coalesce(filing_date, period)) AS end_date, 'filings' AS source
-        FROM filing_catalog GROUP BY ALL""")
+        FROM filing_catalog GROUP BY ALL
+        UNION ALL
+        SELECT cik, ticker, first_seen, last_seen, 'edgar' FROM issuer_tickers WHERE listed_order = 0""")
     spells = (
         seen.group_by("cik", "source", symbol=stated_ticker(pl.col("ticker")))
         .agg(pl.min("start_date"), pl.max("end_date"))

@@ -50,18 +50,19 @@ def read_layout(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame
     if path.suffix.lower() == ".json":
         return from_json(path, _load_json(path))
     sheet = open_table(path, FIELDS)
-    first_cells = sheet.cells.head(2).select(pl.col("0").cast(pl.String)).collect().to_series() if sheet.header else []
-    if (
-        sheet.header
-        and heading_key(sheet.header[0]) == "price"
-        and "date" in map(heading_key, filter(None, first_cells))
-    ):
+    if _is_stacked(sheet):
         parts = _stacked(sheet)
     elif VALUES & set(positions(sheet.header, FIELDS)):
         return typed(sheet, FIELDS, date_order=date_order)
     else:
         parts = _wide(sheet)
     return pl.concat(typed(part, FIELDS, date_order=date_order).with_columns(ticker=pl.lit(t)) for t, part in parts)
+
+
+def _is_stacked(sheet: Sheet) -> bool:
+    if not sheet.header or heading_key(sheet.header[0]) != "price":
+        return False
+    return "date" in sheet.cells.head(2).select(pl.col("0").cast(pl.String).str.to_lowercase()).collect().to_series()
 
 
 def _stacked(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:

@@ -158,7 +158,7 @@ TICKER_LINKS = Table(
 )
 
 _OF_FILING = {column.name: column for column in FILINGS.columns}
-_COPIED = "accession cik form form_family items filing_date period public_at fiscal_year sic size_bytes"
+_COPIED = "accession cik company form form_family items filing_date period public_at fiscal_year sic size_bytes"
 
 EVENTS = Table(
     "events",
@@ -172,6 +172,7 @@ EVENTS = Table(
         replace(
             SECURITY, description="Its ticker or permno, which may have no prices; null if unlinked.", nullable=True
         ),
+        Column("ticker", "VARCHAR", "Its own ticker, else that of its link, spelt like BRK-B.", nullable=True),
         Column("link_source", "VARCHAR", "The source of the link in ticker_links.", nullable=True),
     ),
 )
