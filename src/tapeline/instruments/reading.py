@@ -3,36 +3,18 @@
 import re
 from collections.abc import Iterable
 
+from tapeline.filings.forms import ITEMS_8K
+
 MAX_CHARACTERS = 12_000
 """About 3,000 tokens. A current report says what happened in its first lines, so little is lost by the cut."""
 
 SECTION_BREAK = "\n\n* * *\n\n"
 
-# The official captions of Form 8-K's items and of its groups of items, with the wordings they have had since 2004.
-_CAPTIONS = (
-    r"entry into (?:a )?material definitive agreements?",
-    r"termination of (?:a )?material definitive agreements?",
-    r"material cybersecurity incidents?",
-    r"completion of (?:an? )?acquisition or disposition of assets",
-    r"results? of operations? and financial conditions?",
-    r"creation of a direct financial obligation(?: or an obligation under an off-?.?balance sheet arrangement)?"
-    r"(?: of (?:a|the) registrant)?",
-    r"costs? associated with exit or disposal activities",
-    r"unregistered sales? of equity securities",
-    r"material modifications? to (?:the )?rights of security ?holders",
-    r"departure of (?:certain )?directors? or (?:certain|principal) officers?(?:[;,] election of directors?)?"
-    r"(?:[;,] appointment of (?:certain|principal) officers?)?"
-    r"(?:[;,] compensatory arrangements? of certain officers?)?",
-    r"amendments? to articles of incorporation or by-?laws(?:[;,] change in fiscal year)?",
-    r"submission of matters to a vote of security ?holders",
-    r"regulation fd disclosures?",
-    r"other events?",
-    r"financial statements and exhibits",
-    r"registrant.s business and operations",
-    r"financial information",
-    r"corporate governance and management",
-)
-_CAPTION = r"[\s.,:(“\"–—-]{0,8}(?:" + "|".join(_CAPTIONS).replace(" ", r"\s+") + r")[”\")]?"
+# The form also groups its items under numbered captions, which some filers print.
+_GROUPS = ("Registrant's Business and Operations", "Financial Information", "Corporate Governance and Management")
+_TITLES = sorted({*_GROUPS, *(title for item in ITEMS_8K.values() for title in item.titles)}, key=len, reverse=True)
+_ANY_TITLE = "|".join(r"\W{1,4}".join(re.findall(r"\w+", title)) for title in _TITLES)
+_CAPTION = rf"\W{{0,8}}(?:of Form 8-K\W{{0,8}})?(?:{_ANY_TITLE})\b[”\")]?"
 _CODE = r"[1-9]\s?\.\s?0\d(?!\d)(?:\s?\([a-z0-9]\))*"
 _MENTION = re.compile(
     rf"\bitems?\s*(?:no\.\s*)?{_CODE}(?:{_CAPTION})?(?:(?:\s?(?:,|and|or|&|/)\s?){{1,3}}{_CODE}(?:{_CAPTION})?)*"

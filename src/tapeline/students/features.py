@@ -70,8 +70,10 @@ def cue_features(read: pl.DataFrame, rows: int, recipe: Recipe) -> sparse.csr_ar
     """Three columns for each cue: whether any sentence passes, the share of the text that does, and the first one."""
     if not recipe.cues or read.is_empty():
         return sparse.csr_array((rows, 3 * len(recipe.cues)))
-    tests = {name: _matches(cue.any, recipe) & ~_matches(cue.unless, recipe) for name, cue in recipe.cues.items()}
-    passes = sparse.csr_array(read.select(**tests).to_numpy()).astype(np.float64)
+    tests = [_matches(cue.any, recipe) & ~_matches(cue.unless, recipe) for _, cue in recipe.cues]
+    passes = sparse.csr_array(read.select(test.alias(str(i)) for i, test in enumerate(tests)).to_numpy()).astype(
+        np.float64
+    )
     row, length = read["row"].to_numpy(), read["cased"].str.len_bytes().to_numpy()
 
     def summed(weights: NDArray) -> sparse.csr_array:

@@ -79,9 +79,9 @@ def _regress(dimension: Dimension, design: sparse.csr_array, texts: pl.DataFrame
     """Weights of shape (features + 1, scores)."""
     if missing := [value for value in dimension.values if value not in texts[dimension.name]]:
         raise TapelineError(f"no training text has the {dimension.name} label '{missing[0]}'")
-    fit = recipe.fits.get(dimension.name, Fit())
-    cue_columns = 3 * len(recipe.cues)
-    scale = np.repeat([1, fit.cue_scale], [design.shape[1] - cue_columns, cue_columns])
+    fit = recipe.dimensions.get(dimension.name, Fit())
+    cue_scale = np.outer(fit.cue_scales, [name == dimension.name for name, _ in recipe.cues]).ravel()
+    scale = np.concatenate([np.ones(design.shape[1] - len(cue_scale)), cue_scale])
 
     label = pl.col(dimension.name)
     # An issuer repeats its own wording, so its tenth text teaches less than another issuer's first.

@@ -20,12 +20,13 @@ class Cue(Section):
 
 
 class Fit(Section):
-    """The settings of one dimension's logistic regression."""
+    """One dimension's logistic regression."""
 
-    c: float = 10.0
+    c: float = 100.0
     """The inverse of the L2 penalty."""
-    cue_scale: float = 0.3
-    """The value of a cue, beside word features whose vector has length 1."""
+    cue_scales: tuple[float, float, float] = (0.3, 0.3, 0.3)
+    """The size of a cue's three features (anywhere, share, first sentence), beside words whose vector has length 1."""
+    cues: Mapping[str, Cue] = {}
 
 
 class Recipe(Section):
@@ -39,10 +40,14 @@ class Recipe(Section):
     """A term must be used by this many issuers or written passages. Two keeps out one company's names."""
     written_weight: float = 1.0
     """The weight of a written passage; an issuer with n labelled texts weighs the square root of n."""
-    fits: Mapping[str, Fit] = {}
     phrases: Mapping[str, str] = {}
-    """Parts of patterns, which a pattern or a later phrase names as <name>."""
-    cues: Mapping[str, Cue] = {}
+    """Parts of patterns, which a pattern or another phrase names as <name>."""
+    dimensions: Mapping[str, Fit] = {}
+
+    @property
+    def cues(self) -> list[tuple[str, Cue]]:
+        """Every cue with its dimension, in the order of the feature columns."""
+        return [(name, cue) for name, fit in self.dimensions.items() for cue in fit.cues.values()]
 
     def expand(self, pattern: str) -> str:
         return re.sub(r"<(\w+)>", lambda name: f"(?:{self.expand(self.phrases[name[1]])})", pattern)

@@ -1,11 +1,8 @@
 """The reference for `event_type`: the class that follows from the item numbers which the filer chose."""
 
-from datetime import date
-
 import polars as pl
 
-RENUMBERED = date(2004, 8, 23)
-"""Form 8-K took its present item numbers on this day (SEC Release 33-8400)."""
+from tapeline.filings.forms import RENUMBERED_8K
 
 CLASS_OF_ITEM = {"2.02": "earnings", "5.02": "executive_change", "1.01": "agreement", "2.01": "agreement"}
 
@@ -18,5 +15,5 @@ def filer_class(items: pl.Expr, filing_date: pl.Expr) -> pl.Expr:
     """
     codes = items.cast(pl.String).str.extract_all(r"\b[1-9]\.\d\d\b")
     classes = codes.list.eval(pl.element().replace_strict(CLASS_OF_ITEM, default=None)).list.drop_nulls().list.unique()
-    is_usable = (codes.list.len() > 0) & (filing_date >= RENUMBERED).fill_null(True) & (classes.list.len() < 2)
+    is_usable = (codes.list.len() > 0) & (filing_date >= RENUMBERED_8K).fill_null(True) & (classes.list.len() < 2)
     return pl.when(is_usable).then(classes.list.first().fill_null("other"))
