@@ -15,6 +15,20 @@ _ATTRIBUTE = re.compile(r"""([\w:]+)\s*=\s*["']([^"']*)["']""")
 _FORM_NAME = re.compile(
     r"\bF ?O ?R ?M ?(1 ?0|8) ?[-‐‑‒–—]? ?([KQ])((?:SB|T|405|12B|12G3|15D5)?)( ?/ ?A)?(?![a-z])", re.I
 )
+_BLOCK_TAG = re.compile(r"</?(?:p|div|br|td|tr|h\d|center)\b[^<>]*>", re.I)
+_DATE = r"([a-z]{3,9}\.? ?\d{1,2}(?:st|nd|rd|th)? ?,? ?\d{4}|\d{1,2}/\d{1,2}/\d{4})"
+_PERIOD = re.compile(
+    rf"(?:(?:year|period|quarter) ended|date of (?:report|earliest event reported)"
+    rf"(?: ?\([^()]{{0,60}}\))?)\W{{0,4}}{_DATE}"
+    rf"(?: ?\({_DATE}\))?"  # an 8-K's earliest event, which EDGAR takes as its period
+    rf"|\b{_DATE}(?: ?\([^()]{{0,30}}\))?\W{{1,3}}date of (?:report|earliest)",
+    re.I,
+)
+_REGISTRANT = re.compile(
+    r"^((?-i:(?![a-z]+ ))[^\n]{2,100}?)\s(?:\( ?(?:exact\s)?|exact\s)name of (?:the )?(?:registrant|small business"
+    r"|issuer)",
+    re.I | re.M,
+)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # A title's first such word says what the security is: "Warrants to buy common stock", "Common units".
 _SECURITY = re.compile(
@@ -29,6 +43,15 @@ class Fact:
     text: str
     context: str
     scale: int
+
+
+@dataclass(frozen=True)
+class Cover:
+    """What a cover says in words."""
+
+    form: str | None = None
+    period: date | None = None
+    company: str | None = None
 
 
 def visible_text(markup: bytes) -> str:
@@ -58,13 +81,22 @@ def dei_facts(document: bytes) -> dict[str, list[Fact]]:
     return dict(facts)
 
 
-def form_name(document: bytes) -> str | None:
-    """The first form that a document names, which is its own."""
-    for size in (32 << 10, _COVER_BYTES):
-        text = html.unescape(_TAG.sub(" ", decode(document[:size])))
-        if match := _FORM_NAME.search(" ".join(text.split()[:5000])):
-            return f"{match[1]}-{match[2]}{match[3]}{match[4] or ''}".replace(" ", "").upper()
-    return None
+def read_cover(document: bytes) -> Cover:
+    """The form, period and registrant in the words that the SEC's covers prescribe. The first form named is its own."""
+    for size in (64 << 10, _COVER_BYTES):
+        markup = decode(document[:size])
+        if _BLOCK_TAG.search(markup):
+            markup = _BLOCK_TAG.sub("\n", markup.replace("\n", " "))
+        lines = [" ".join(line.split()) for line in html.unescape(_TAG.sub("", markup)).splitlines()]
+        text = "\n".join([line for line in lines if line.strip("-=_ ")][:400])[:30_000]
+        if form := _FORM_NAME.search(text.replace("\n", " ")):
+            period, company = _PERIOD.search(text.replace("\n", " ")), _REGISTRANT.search(text)
+            return Cover(
+                f"{form[1]}-{form[2]}{form[3]}{form[4] or ''}".replace(" ", "").upper(),
+                cover_date(period[2] or period[1] or period[3]) if period else None,
+                company[1].strip("_ ") if company else None,
+            )
+    return Cover()
 
 
 def common_stock_ticker(facts: dict[str, list[Fact]]) -> str | None:

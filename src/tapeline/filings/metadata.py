@@ -67,7 +67,8 @@ def describe(data: bytes) -> Metadata:
     ciks = tuple(dict.fromkeys(cik for fact in facts.get("EntityCentralIndexKey", ()) if (cik := _number(fact.text))))
     header = header_text(data)
     known = _header(header, ciks[0] if ciks else None) if header else Metadata()
-    form = known.form or document.type or said.get("DocumentType") or cover.form_name(content)
+    words = cover.Cover() if known.form or "DocumentType" in said else cover.read_cover(content)
+    form = known.form or document.type or said.get("DocumentType") or words.form
     if not form and not _ITEM_HEADING.search(content):
         raise UnusableFiling("not a filing: it has no SEC header, form name or item heading")
     year_end = cover.cover_date(said.get("CurrentFiscalYearEndDate", ""), year=2000)
@@ -76,10 +77,10 @@ def describe(data: bytes) -> Metadata:
         known,
         cik=known.cik or next(iter(ciks), None),
         ciks=known.ciks or ciks,
-        company=known.company or said.get("EntityRegistrantName"),
+        company=known.company or said.get("EntityRegistrantName") or words.company,
         ticker=cover.common_stock_ticker(facts),
         form=form,
-        period=known.period or cover.cover_date(said.get("DocumentPeriodEndDate", "")),
+        period=known.period or cover.cover_date(said.get("DocumentPeriodEndDate", "")) or words.period,
         fiscal_year=fiscal_year if fiscal_year and 1990 <= fiscal_year <= 2100 else None,
         fiscal_year_end=known.fiscal_year_end or (f"{year_end:%m%d}" if year_end else None),
         shares_outstanding=cover.shares_outstanding(facts),
