@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tapeline.cli.run import bring_up_to_date
+from tapeline.progress import say
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(
+    home: Annotated[Path, typer.Option(metavar="DIR", help="Where to put the simulated inputs and the results.")] = Path(
+        "tapeline-demo"
+    ),
+) -> None:
+    """Run the whole graph on a simulated market, and print the report's path."""
+    from tapeline.project import open_project, refuse_mixing
+    from tapeline.simulation.market import write_inputs
+
+    home = home.expanduser()
+    refuse_mixing(home, simulated=True)
+    say("Simulating issuers, filings and prices with planted effects.")
+    bring_up_to_date(open_project(home, write_inputs(home / "simulated")))
