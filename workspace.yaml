@@ -1,4 +1,4 @@
-# The project is the one in $TAPELINE_HOME, or else in ./tapeline-home.
+# The project is the one in $TAPELINE_HOME, else in ./tapeline-home, else the demo's in ./tapeline-demo.
 load_from:
   - python_module:
       module_name: tapeline.definitions

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tapeline.graph.factory import build_definitions
-from tapeline.home import DEFAULT_HOME, HOME_VARIABLE
+from tapeline.home import HOME_VARIABLE, home_to_show
 from tapeline.project import open_project
 
-defs = build_definitions(open_project(Path(os.environ.get(HOME_VARIABLE, DEFAULT_HOME))))
+defs = build_definitions(open_project(Path(os.environ.get(HOME_VARIABLE, home_to_show()))))

@@ -38,6 +38,8 @@ class Project:
     def remember(self) -> None:
         """Make these the home's settings."""
         config = self.config
+        if config is None and not self.overrides:
+            return
         if config and config.is_relative_to(self.home):
             config = config.relative_to(self.home)  # so that the home can be moved
         record = {"config": config, "overrides": self.overrides, "simulated": self.settings.simulated}
@@ -63,7 +65,8 @@ def open_project(home: Path, config: Path | None = None, overrides: Overrides | 
 
 def refuse_mixing(home: Path, *, simulated: bool) -> None:
     """A home keeps records that are never rewritten, so it holds simulated data or real data, never both."""
-    if _remembered(home).get("simulated", simulated) != simulated:
+    record = _remembered(home)
+    if record and record["simulated"] != simulated:
         raise TapelineError(f"{home} holds {'real' if simulated else 'simulated'} data; give another --home")
 
 

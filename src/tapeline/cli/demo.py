@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from tapeline.cli.run import bring_up_to_date
+from tapeline.home import DEMO_HOME
 from tapeline.progress import say
 
 app = typer.Typer()
@@ -11,9 +12,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(
-    home: Annotated[Path, typer.Option(metavar="DIR", help="Where to put the simulated inputs and the results.")] = Path(
-        "tapeline-demo"
-    ),
+    home: Annotated[Path, typer.Option(metavar="DIR", help="Where to put the simulated inputs and the results.")] = DEMO_HOME,
 ) -> None:
     """Run the whole graph on a simulated market, and print the report's path."""
     from tapeline.project import open_project, refuse_mixing

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from tapeline.home import HOME_VARIABLE
+from tapeline.home import HOME_VARIABLE, home_to_show
+
+SHOWN_HOME = home_to_show()
 
 Home = Annotated[
     Path,

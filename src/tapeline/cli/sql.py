@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from tapeline.cli.options import Home
+from tapeline.cli.options import SHOWN_HOME, Home
 from tapeline.errors import TapelineError
-from tapeline.home import DEFAULT_HOME
 
 app = typer.Typer()
 
@@ -20,7 +19,7 @@ class Format(StrEnum):
 @app.command()
 def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, such as 'SHOW TABLES'.")],
-    home: Home = DEFAULT_HOME,
+    home: Home = SHOWN_HOME,
     output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.table,
 ) -> None:
     """Query the warehouse, read-only."""

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from tapeline.cli.options import Config, Home
+from tapeline.cli.options import SHOWN_HOME, Config, Home
 from tapeline.errors import TapelineError
-from tapeline.home import DEFAULT_HOME, HOME_VARIABLE
+from tapeline.home import HOME_VARIABLE
 from tapeline.progress import say
 
 HOST = "127.0.0.1"
@@ -16,7 +16,7 @@ app = typer.Typer()
 
 @app.command()
 def ui(
-    home: Home = DEFAULT_HOME,
+    home: Home = SHOWN_HOME,
     port: Annotated[int, typer.Option(min=1, max=65535, metavar="N")] = 3000,
     config: Config = None,
 ) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from tapeline.settings.toml_file import FilePaths, Section
 
 
@@ -22,5 +24,5 @@ class Inputs(Section):
     """Dated links from a CIK to a ticker or permno."""
     breaches: FilePaths = ()
     """Breach records. No study reads them yet."""
-    date_order: Literal["mdy", "dmy"] | None = None
+    date_order: Literal["mdy", "dmy"] | None = Field(default=None, examples=["mdy"])
     """How to read 01/02/2024 in a file where no date settles it. Unset, such a file is an error."""

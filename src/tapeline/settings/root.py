@@ -15,7 +15,7 @@ from tapeline.settings.triage import Triage
 class Compute(Section):
     """Where the work runs."""
 
-    workers: PositiveInt | None = None
+    workers: PositiveInt | None = Field(default=None, examples=[4])
     """Processes for parsing and fitting. Unset, one per core."""
 
 
