@@ -45,13 +45,16 @@ def filing_index(step: Step) -> None:
     step.warehouse.replace(FILING_INDEX, pl.concat(parts) if parts else FILING_INDEX.frame())
 
 
-@asset(FILINGS, reads=["filing_catalog"], by_year=True)
+@asset(FILINGS, reads=["filing_catalog", "extractions"], by_year=True)
 def filings(step: Step) -> None:
-    """Adds the time at which each filing became public."""
+    """Adds when each filing became public, and the items in an 8-K's text where no header or index lists them."""
     import polars as pl
 
     from tapeline.market.calendar import public_at
 
-    rows = step.warehouse.read("FROM filing_catalog WHERE fiscal_year IN $years")
+    rows = step.warehouse.read("""
+        SELECT c.* REPLACE (coalesce(c.items, nullif(e.items, '')) AS items)
+        FROM filing_catalog AS c LEFT JOIN extractions AS e USING (accession)
+        WHERE c.fiscal_year IN $years""")
     rows = rows.with_columns(public_at=public_at(pl.col("accepted_at"), pl.col("filing_date")))
     step.warehouse.replace(FILINGS, rows, "fiscal_year IN $years")

@@ -96,7 +96,9 @@ YEARS = [
 
 def test_fiscal_years(tmp_path):
     files = {
-        f"filings/{n}.txt": submission(f"{n:010d}-24-000001", cik=n, form=form, filed=filed, period=period, year_end=end)
+        f"filings/{n}.txt": submission(
+            f"{n:010d}-24-000001", cik=n, form=form, filed=filed, period=period, year_end=end
+        )
         for n, (form, filed, period, end, *_) in enumerate(YEARS, start=1)
     }
     found = filings(make_project(tmp_path, SETTINGS, files), "fiscal_year, fiscal_year_basis")

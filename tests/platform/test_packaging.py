@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FOLDERS = {"src/tapeline": "tapeline"} | {f: f"tapeline/{f}" for f in ("assets", "dbt_like_sql", "resources", "sensors")}
+FOLDERS = {"src/tapeline": "tapeline"} | {
+    f: f"tapeline/{f}" for f in ("assets", "dbt_like_sql", "resources", "sensors")
+}
 
 
 def run(*arguments, **options):

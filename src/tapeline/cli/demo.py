@@ -12,7 +12,9 @@ app = typer.Typer()
 
 @app.command()
 def demo(
-    home: Annotated[Path, typer.Option(metavar="DIR", help="Where to put the simulated inputs and the results.")] = DEMO_HOME,
+    home: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to put the simulated inputs and the results.")
+    ] = DEMO_HOME,
 ) -> None:
     """Run the whole graph on a simulated market, and print the report's path."""
     from tapeline.project import open_project, refuse_mixing

@@ -11,15 +11,40 @@ import numpy as np
 from tapeline.market.calendar import NEW_YORK
 
 ISSUERS = 72
-FIRST_PRICE, FIRST_FILING, LAST_FILING, LAST_PRICE = date(2020, 3, 2), date(2021, 1, 4), date(2025, 3, 14), date(2025, 4, 30)
+FIRST_PRICE, FIRST_FILING, LAST_FILING, LAST_PRICE = (
+    date(2020, 3, 2),
+    date(2021, 1, 4),
+    date(2025, 3, 14),
+    date(2025, 4, 30),
+)
 FIRST_YEAR_OF_ITEM_1C = 2023
 
 # An issuer's 8-Ks are this many trading days apart, so that no event window holds two planted reactions.
 SPACING = 9
 CHANCE_PER_SLOT = {"executive_change": 0.085, "agreement": 0.075, "other": 0.19}
 
-_FIRST_WORDS = ["Alder", "Basalt", "Cinder", "Dune", "Ember", "Fjord", "Garnet", "Heath", "Isle", "Juniper", "Kelp", "Larch"]
-_INDUSTRIES = {"Software": "7372", "Bancorp": "6021", "Medical": "3841", "Energy": "1311", "Stores": "5311", "Freight": "4213"}
+_FIRST_WORDS = [
+    "Alder",
+    "Basalt",
+    "Cinder",
+    "Dune",
+    "Ember",
+    "Fjord",
+    "Garnet",
+    "Heath",
+    "Isle",
+    "Juniper",
+    "Kelp",
+    "Larch",
+]
+_INDUSTRIES = {
+    "Software": "7372",
+    "Bancorp": "6021",
+    "Medical": "3841",
+    "Energy": "1311",
+    "Stores": "5311",
+    "Freight": "4213",
+}
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,11 @@ def write_inputs(folder: Path) -> Path:
     planted = {
         "effects": {kind: asdict(effect) for kind, effect in PLANTED.items()},
         "gold_noise": GOLD_NOISE,
-        "events": {f.accession: {"event_type": f.kind, "day0": str(f.reaction_day)} for f in market.filings if f.kind in PLANTED},
+        "events": {
+            f.accession: {"event_type": f.kind, "day0": str(f.reaction_day)}
+            for f in market.filings
+            if f.kind in PLANTED
+        },
         "version": version,
     }
     truth.write_text(json.dumps(planted, indent=1), encoding="utf-8")

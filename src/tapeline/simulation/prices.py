@@ -41,7 +41,9 @@ def benchmark_bars(rng: np.random.Generator, factors: pl.DataFrame) -> pl.DataFr
     return _bars(rng, BENCHMARK, factors["date"], market, 0.3 * market, np.zeros(len(market)))
 
 
-def issuer_bars(rng: np.random.Generator, issuer: Issuer, filings: Sequence[Filing], factors: pl.DataFrame) -> pl.DataFrame:
+def issuer_bars(
+    rng: np.random.Generator, issuer: Issuer, filings: Sequence[Filing], factors: pl.DataFrame
+) -> pl.DataFrame:
     days = factors["date"]
     turbulence = np.zeros(len(days))
     for day, shock in enumerate(rng.normal(0, 0.05, len(days) - 1), start=1):

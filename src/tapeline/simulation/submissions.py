@@ -21,10 +21,14 @@ def _passages() -> dict[str, Any]:
 def submission(filing: Filing) -> str:
     """The same filing always gives the same text."""
     pick, issuer, passages = random.Random(filing.accession), filing.issuer, _passages()
-    filled = {"company": issuer.name, "date": f"{filing.accepted_at:%B} {filing.accepted_at.day}, {filing.accepted_at.year}"}
+    filled = {
+        "company": issuer.name,
+        "date": f"{filing.accepted_at:%B} {filing.accepted_at.day}, {filing.accepted_at.year}",
+    }
 
     def paragraph(template: str) -> str:
-        return f"<p>{re.sub(r'{(.*?)}', lambda found: filled.get(found[1]) or pick.choice(found[1].split('|')), template)}</p>"
+        text = re.sub(r"{(.*?)}", lambda found: filled.get(found[1]) or pick.choice(found[1].split("|")), template)
+        return f"<p>{text}</p>"
 
     exhibits: dict[str, str] = {}
     if filing.form == "10-K":
@@ -43,11 +47,15 @@ def submission(filing: Filing) -> str:
     body.append("<p><b>SIGNATURES</b></p><p>This simulated report was not filed with the SEC.</p>")
     listed = [titles[code].titles[0] for code in items] if filing.form == "8-K" else []
     documents = {filing.form: "\n".join(body), **exhibits}
-    return _header(filing, period, listed, len(documents)) + "".join(
-        f"<DOCUMENT>\n<TYPE>{kind}\n<SEQUENCE>{number}\n<FILENAME>document{number}.htm\n"
-        f"<TEXT>\n<html><body>\n{html}\n</body></html>\n</TEXT>\n</DOCUMENT>\n"
-        for number, (kind, html) in enumerate(documents.items(), start=1)
-    ) + "</SEC-DOCUMENT>\n"
+    return (
+        _header(filing, period, listed, len(documents))
+        + "".join(
+            f"<DOCUMENT>\n<TYPE>{kind}\n<SEQUENCE>{number}\n<FILENAME>document{number}.htm\n"
+            f"<TEXT>\n<html><body>\n{html}\n</body></html>\n</TEXT>\n</DOCUMENT>\n"
+            for number, (kind, html) in enumerate(documents.items(), start=1)
+        )
+        + "</SEC-DOCUMENT>\n"
+    )
 
 
 def _header(filing: Filing, period: str, item_titles: list[str], documents: int) -> str:
