@@ -10,7 +10,7 @@ import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
-from tapeline.market.price_layouts import read_layout
+from tapeline.market.price_layouts import VALUES, read_layout
 from tapeline.market.symbols import normal_ticker, ticker_in_file_name
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import refuse_rows, require_values
@@ -52,7 +52,9 @@ def read_prices(paths: Iterable[Path], days: pl.Series, date_order: DateOrder | 
 def _bars(path: Path, table: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
     """One file's bars in order, with returns."""
     has = {column.name for column in table if column.null_count() < table.height}
-    table = table.filter(pl.any_horizontal(pl.col("date", "close", "prc", "adj_close", "ret", "dlret").is_not_null()))
+    if table.height and not has & VALUES:
+        raise TapelineError(f"{path}: no row holds a close, an adjusted close or a return")
+    table = table.filter(pl.any_horizontal(pl.col("date", *VALUES).is_not_null()))
     require_values(path, table, ["date"])
     gives_returns = "adj_close" not in has and bool(has & {"ret", "dlret", "prc", "permno"})
     table = _named(path, table, has)

@@ -39,7 +39,9 @@ def is_ticker(text: str) -> bool:
 def ticker_in_file_name(path: Path) -> str:
     """The ticker of a file that does not hold one: AAPL.csv, aapl_us_d.csv, yahoo_BRK.B_2024 (1).csv."""
     stem = re.sub(r"(\.(csv|tsv|txt|json|parquet|xlsx?|gz|zip))+$", "", path.name, flags=re.IGNORECASE)
-    stem = re.sub(r"[._]us(_d)?\b|\(\d+\)|-\d[\d-]*", "", stem)
+    if stooq := re.search(r"([a-z-]+)[._]us(_d)?\b", stem):
+        return spell_ticker(stooq[1])
+    stem = re.sub(r"\(\d+\)|-\d[\d-]*", "", stem)
     stem = re.sub(r"(?<=[A-Z])[_ ](?=[A-C]$)", "-", stem)
     words = [word for word in re.split(r"[_ ]+|-(?=\w{4})", stem) if is_ticker(spell_ticker(word))]
     named = [word for word in words if word.isupper() and word != "CRSP"]
