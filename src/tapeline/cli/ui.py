@@ -40,6 +40,6 @@ def ui(
     )
     say(f"The lineage graph will be at http://{HOST}:{port}/asset-groups")
     os.chdir(folder)  # Dagster would read a dagster.yaml or .env in the folder that it starts in
-    command = ["-m", "dagster", "dev", "-w", str(workspace), "--host", HOST, "--port", str(port)]
+    command = ["-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", "-w", str(workspace), "--host", HOST, "--port", str(port)]
     environment = os.environ | {"DAGSTER_HOME": str(folder), HOME_VARIABLE: str(project.home)}
     os.execve(sys.executable, [sys.executable, *command], environment)

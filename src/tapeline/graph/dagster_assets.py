@@ -20,8 +20,13 @@ FISCAL_YEARS = dg.TimeWindowPartitionsDefinition(
 )
 
 
-def to_dagster(node: Node) -> dg.AssetsDefinition:
-    shared = {"deps": node.reads, "group_name": node.group, "kinds": set(node.kinds), **node.spec_options}
+def to_dagster(node: Node, freshness: dg.FreshnessPolicy | None) -> dg.AssetsDefinition:
+    shared: dict[str, Any] = {
+        "deps": node.reads,
+        "group_name": node.group,
+        "kinds": set(node.kinds),
+        "freshness_policy": freshness,
+    }
     specs = [table_spec(table, node.description, **shared) for table in node.writes]
 
     @dg.multi_asset(

@@ -16,8 +16,13 @@ def build_definitions(project: Project) -> dg.Definitions:
     made = {name for node in nodes for name in node.assets}
     # Tables that commands fill, and that assets only read.
     given = sorted({name for node in nodes for name in node.reads} - made)
+    sensors = modules("tapeline.sensors")
+    due = {name: policy for m in sensors if hasattr(m, "freshness") for name, policy in m.freshness(project).items()}
     core = dg.Definitions(
-        assets=[*map(to_dagster, nodes), *(table_spec(registry()[name], group_name="records") for name in given)],
+        assets=[
+            *(to_dagster(node, due.get(node.name)) for node in nodes),
+            *(table_spec(registry()[name], group_name="records") for name in given),
+        ],
         jobs=[dg.define_asset_job(EVERYTHING, description="Bring every table and the report up to date.")],
         resources={
             module.__name__.rpartition(".")[2]: module.resource(project) for module in modules("tapeline.resources")
@@ -25,7 +30,5 @@ def build_definitions(project: Project) -> dg.Definitions:
         # A process per step would cost seconds each. Steps spread their own work over the cores.
         executor=dg.in_process_executor,
     )
-    automation = [
-        module.definitions(project) for module in modules("tapeline.sensors") if hasattr(module, "definitions")
-    ]
+    automation = [module.definitions(project) for module in sensors if hasattr(module, "definitions")]
     return dg.Definitions.merge(core, *automation) if automation else core

@@ -1,7 +1,7 @@
 """Declaring an asset: what it writes, what it reads, and which settings it depends on."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,7 +56,6 @@ class Node:
     resources: tuple[str, ...] = ()
     makes: str | None = None
     kinds: tuple[str, ...] = ("python", "duckdb")
-    spec_options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def assets(self) -> list[str]:
@@ -72,7 +71,6 @@ def asset(
     by_year: bool = False,
     resources: Sequence[str] = (),
     makes: str | None = None,
-    **spec_options: Any,
 ) -> Callable[[Callable[[Step], None]], Node]:
     """Declare the function that fills the tables `writes`. Its docstring is what a researcher reads in the UI.
 
@@ -86,7 +84,6 @@ def asset(
         by_year: Partition by fiscal year. Every table in `writes` then has a fiscal_year column.
         resources: Modules of resources/ that the body uses, beside the warehouse and compute.
         makes: A file in the home that the body writes. The body runs when it is missing.
-        spec_options: Passed on to Dagster's AssetSpec, such as `freshness_policy`.
     """
 
     def declare(body: Callable[[Step], None]) -> Node:
@@ -103,7 +100,6 @@ def asset(
             by_year=by_year,
             resources=tuple(resources),
             makes=makes,
-            spec_options=spec_options,
         )
 
     return declare
