@@ -1,0 +1,68 @@
+"""Labels: the units that each rubric reads, and what the annotators make of them."""
+
+from typing import Any
+
+from tapeline.graph.node import Step, asset
+from tapeline.instruments.rubric import load_rubrics
+from tapeline.settings.root import Settings
+from tapeline.warehouse.tables.labels import ANNOTATOR_LABELS, CONSENSUS, LABEL_UNITS
+
+IN_YEARS = "fiscal_year IN $years"
+
+
+def _scopes(settings: Settings) -> Any:
+    return {name: (rubric.unit, rubric.sections) for name, rubric in load_rubrics(settings.labelling.rubrics).items()}
+
+
+def _instruments(settings: Settings) -> Any:
+    from tapeline.instruments.labelling import instruments_state
+
+    return instruments_state(settings.labelling)
+
+
+@asset(LABEL_UNITS, reads=["sections", "paragraphs", "extractions", "filing_catalog"], uses=_scopes, by_year=True)
+def label_units(step: Step) -> None:
+    """Picks the sections in each rubric's scope and leaves out boilerplate. A filing's item numbers are hidden."""
+    import polars as pl
+
+    from tapeline.instruments.units import current_units
+
+    rubrics = load_rubrics(step.settings.labelling.rubrics).values()
+    units = [current_units(step.warehouse, rubric) for rubric in rubrics]
+    step.warehouse.replace(LABEL_UNITS, pl.concat([LABEL_UNITS.frame(), *units]), IN_YEARS)
+
+
+@asset(
+    ANNOTATOR_LABELS,
+    CONSENSUS,
+    reads=["label_units"],
+    peeks=["sections", "paragraphs", "filing_catalog"],
+    uses=_instruments,
+    by_year=True,
+)
+def annotate(step: Step) -> None:
+    """Labels each distinct text once: with the local model, and with the LLMs that the settings name.
+
+    Where LLMs label a rubric, their agreement decides, or else a majority of the judges. With no majority there is no
+    label. Batches that are still open are collected by a later run. Every answer is kept in `annotations`, and every
+    call in `llm_calls` and the audit log.
+    """
+    import polars as pl
+
+    from tapeline.instruments.corpus import stored_corpus
+    from tapeline.instruments.labelling import label_corpus
+
+    labelling = step.settings.labelling
+    parts = {ANNOTATOR_LABELS: [ANNOTATOR_LABELS.frame()], CONSENSUS: [CONSENSUS.frame()]}
+    for rubric in load_rubrics(labelling.rubrics).values():
+        corpus = stored_corpus(step.warehouse, rubric)
+        if corpus.units.is_empty():
+            continue
+        done = label_corpus(step.home, labelling, rubric, corpus)
+        step.gaps += done.gaps
+        units = corpus.units.with_columns(rubric=pl.lit(rubric.name), rubric_version=pl.lit(rubric.version))
+        for table, rows in ((ANNOTATOR_LABELS, done.votes), (CONSENSUS, done.labels)):
+            parts[table].append(rows.join(units, on="unit_id").select(table.names))
+    with step.warehouse.transaction() as transaction:
+        for table, frames in parts.items():
+            transaction.replace(table, pl.concat(frames), IN_YEARS)
