@@ -13,10 +13,9 @@ def classify(
     confidence: Annotated[bool, typer.Option("--confidence", help="Add each label's confidence.")] = False,
 ) -> None:
     """Label your own texts with the local model. Prints CSV: id, and a column per dimension."""
-    from tapeline.instruments.classify import label_locally, one_row_each, read_texts
+    from tapeline.instruments.classify import as_csv, label_locally, one_row_each, read_texts
     from tapeline.instruments.rubric import load_rubric
-    from tapeline.tabular.write import csv_text
 
     chosen, table = load_rubric(rubric), read_texts(file)
     labels = label_locally(chosen, table["text"].to_list())
-    print(csv_text(one_row_each(chosen, table.select("id"), labels, confidence=confidence)), end="")
+    print(as_csv(one_row_each(chosen, table.select("id"), labels, confidence=confidence)), end="")

@@ -10,6 +10,7 @@ from tapeline.instruments.local_labels import predictions
 from tapeline.instruments.rubric import Rubric
 from tapeline.students.local import local_model
 from tapeline.tabular.read import Field, read_table
+from tapeline.tabular.write import escape_formulas
 
 FIELDS = (Field("id", "text"), Field("text", "text"))
 
@@ -38,3 +39,11 @@ def one_row_each(rubric: Rubric, table: pl.DataFrame, labels: pl.DataFrame, *, c
         answers = labels.filter(dimension=name).select(_row=pl.col("row").cast(wide["_row"].dtype), **columns)
         wide = wide.join(answers, on="_row", how="left", maintain_order="left")
     return wide.drop("_row")
+
+
+def as_csv(table: pl.DataFrame) -> str:
+    """Ids such as -x7 and @a are keys to join on and stay as given. Only what a spreadsheet would run is escaped."""
+    cell = pl.col(pl.String)
+    return table.with_columns(
+        pl.when(cell.str.contains(r"^\s*[=＝]|[(|!]")).then(escape_formulas(cell)).otherwise(cell).name.keep()
+    ).write_csv()

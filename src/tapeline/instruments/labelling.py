@@ -33,6 +33,19 @@ def instruments_state(labelling: Labelling) -> Any:
     return rubrics
 
 
+def instrument_name(labelling: Labelling, rubric: Rubric) -> str:
+    """Who labels the rubric. It changes when a model does."""
+    if not labelling.uses_llms(rubric.name):
+        from tapeline.students.local import local_model
+
+        model = local_model(rubric)
+        return model.name if model else "none"
+    annotators, judges = (
+        ", ".join(sorted(llm.name for llm in llms)) for llms in (labelling.annotators, labelling.judges)
+    )
+    return f"{annotators}; judges {judges}" if judges else annotators
+
+
 def label_corpus(home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus) -> Labelled:
     from tapeline.students.local import local_model
 

@@ -39,7 +39,12 @@ def local_votes(warehouse: Warehouse, rubric: Rubric, model: "LocalModel", corpu
             constants = {name: pl.lit(value) for name, value in asked.items()}
             transaction.append(ANNOTATIONS, answers[-1].with_columns(variant=pl.lit(""), **constants))
     return units.join(pl.concat(answers), on=_KEY).select(
-        "unit_id", "dimension", pl.lit(model.name).alias("annotator"), pl.lit("local").alias("role"), "label", "confidence"
+        "unit_id",
+        "dimension",
+        pl.lit(model.name).alias("annotator"),
+        pl.lit("local").alias("role"),
+        "label",
+        "confidence",
     )
 
 

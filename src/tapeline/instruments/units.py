@@ -102,10 +102,15 @@ def _read(warehouse: Warehouse, rubric: Rubric, filings: pl.DataFrame) -> Iterat
         if rubric.unit == "paragraph":
             yield warehouse.read(_PARAGRAPHS, wanted=wanted, scopes=scopes)
             continue
-        sections = warehouse.read(_SECTIONS, wanted=wanted, scopes=scopes).group_by("accession").agg("item", "label_text")
+        sections = (
+            warehouse.read(_SECTIONS, wanted=wanted, scopes=scopes).group_by("accession").agg("item", "label_text")
+        )
         texts = [reading.filing_text(zip(*row[1:], strict=True)) for row in sections.iter_rows()]
         yield sections.select(
-            unit_id="accession", accession="accession", item=pl.lit(None, pl.String), text=pl.Series(texts, dtype=pl.String)
+            unit_id="accession",
+            accession="accession",
+            item=pl.lit(None, pl.String),
+            text=pl.Series(texts, dtype=pl.String),
         )
 
 

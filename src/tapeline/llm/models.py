@@ -39,7 +39,9 @@ PROVIDERS: dict[str, ProviderFacts] = {
     "gemini": ProviderFacts(
         "google", "GEMINI_API_KEY", "google", {"annotator": "gemini-3.5-flash-lite", "judge": "gemini-3.8-flash"}
     ),
-    "openai": ProviderFacts("openai", "OPENAI_API_KEY", "openai", {"annotator": "gpt-6.1-terra", "judge": "gpt-6.2-sol"}),
+    "openai": ProviderFacts(
+        "openai", "OPENAI_API_KEY", "openai", {"annotator": "gpt-6.1-terra", "judge": "gpt-6.2-sol"}
+    ),
     "azure": ProviderFacts("openai", "AZURE_OPENAI_API_KEY", "azure", needs=("base_url", "api_version")),
     # A local server cuts a long prompt without a word, so its context length must be known.
     "local": ProviderFacts(None, None, None, needs=("base_url", "context_tokens"), concurrency=1),

@@ -115,16 +115,16 @@ class Labelling(Section):
 
     rubrics: Annotated[tuple[Annotated[str, AfterValidator(_name_or_path)], ...], OneOrMany] = ("event_type", "cyber")
     """Built-in rubrics by name, and your own by the path of their TOML file."""
-    annotators: Annotated[tuple[FirstReader, ...], OneOrMany] = Field((), examples=[["anthropic", "gemini"]])
+    annotators: Annotated[tuple[FirstReader, ...], OneOrMany] = Field(default=(), examples=[["anthropic", "gemini"]])
     """The LLMs that read every text, from different vendors: "provider", "provider/model" or a table. The providers are
     anthropic, gemini, openai, azure and local. Keys come from the environment."""
-    judges: Annotated[tuple[Judge, ...], OneOrMany] = Field((), examples=[["anthropic", "gemini", "openai"]])
+    judges: Annotated[tuple[Judge, ...], OneOrMany] = Field(default=(), examples=[["anthropic", "gemini", "openai"]])
     """The LLMs that settle disagreements by majority. With none, disagreements go to review."""
-    other_vendor: FirstReader | None = Field(None, examples=["openai"])
+    other_vendor: FirstReader | None = Field(default=None, examples=["openai"])
     """The LLM that relabels a sample, to show how far the labels depend on the vendor."""
-    llm_rubrics: Annotated[tuple[str, ...], OneOrMany] | None = Field(None, examples=[["cyber"]])
+    llm_rubrics: Annotated[tuple[str, ...], OneOrMany] | None = Field(default=None, examples=[["cyber"]])
     """The names of the rubrics that the LLMs label. Unset, all of them. The local model labels the rest."""
-    budget_usd: NonNegativeFloat | None = Field(None, examples=[25])
+    budget_usd: NonNegativeFloat | None = Field(default=None, examples=[25])
     """The most that this home may ever spend, over all runs. Unset, no paid call is made."""
     local_only: bool = False
     """Refuse every provider but a server at localhost or a private address, for text that may not leave."""
