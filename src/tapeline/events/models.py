@@ -25,6 +25,10 @@ class Model:
     def needs(self) -> tuple[str, ...]:
         return (*self.factors, self.less) if self.less else self.factors
 
+    def lacks(self, panel: Panel) -> list[str]:
+        """The series that it needs and of which `panel` has no value at all."""
+        return [name for name in self.needs if np.isnan(panel.common.get(name, np.nan)).all()]
+
 
 MODELS = {
     "market": Model("market model", ("market",)),
@@ -34,6 +38,10 @@ MODELS = {
     "carhart": Model("Carhart four-factor model", ("mkt_rf", "smb", "hml", "mom"), "rf"),
     "ff5": Model("Fama-French five-factor model", ("mkt_rf", "smb_5", "hml", "rmw", "cma"), "rf"),
 }
+
+
+def usable_models(panel: Panel) -> list[str]:
+    return [name for name, model in MODELS.items() if not model.lacks(panel)]
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,7 @@ class Fit:
     design: Design
     security: Ints
     day: Ints
+    estimation: Window
     coefficients: Floats
     """Shape (events, regressors): alpha, then the loadings."""
     inverse: Floats
@@ -80,11 +89,16 @@ class Fit:
     """The residual standard deviation, with the divisor `dof`."""
     estimation_days: Ints
     residuals: NDArray[np.float32]
-    """Shape (events, estimation days), NaN on a missing day. Single precision: they are only ranked and correlated."""
+    """Shape (events, estimation days), zero on a missing day. Single precision: they are only ranked and correlated."""
 
     @property
     def dof(self) -> Ints:
         return self.estimation_days - self.coefficients.shape[1]
+
+    def is_estimated_on(self, rows: Ints) -> Flags:
+        """Which days of the estimation window entered the fits of the events `rows`."""
+        day, less = self.day[rows], self.design.windows(self.estimation)[1]
+        return ~np.isnan(self.panel.window(self.security[rows], day, self.estimation) + less[day])
 
     def abnormal(self, window: Window) -> Floats:
         """Daily abnormal returns, shape (events, days). NaN on a day without the security's return or the model's."""
@@ -142,13 +156,12 @@ def fit_model(panel: Panel, security: Ints, day: Ints, estimation: Window, min_d
         coefficients[part] = np.einsum("nkj,nj->nk", inverse[part], np.einsum("nkt,nt->nk", x, y))
         y -= np.einsum("nk,nkt->nt", coefficients[part], x)
         squares[part] = np.einsum("nt,nt->n", y, y)
-        y[gapped] = np.where(is_seen, y[gapped], np.nan)
         residuals[part] = y
 
     is_fitted = days >= max(min_days, size + 1)
     coefficients[~is_fitted] = np.nan
     sigma = np.sqrt(squares / np.where(is_fitted, days - size, np.nan))
-    return Fit(panel, design, security, day, coefficients, inverse, sigma, days, residuals)
+    return Fit(panel, design, security, day, estimation, coefficients, inverse, sigma, days, residuals)
 
 
 def chunks(events: int, window: Window) -> Iterator[slice]:

@@ -60,7 +60,7 @@ class Panel:
         found[cut] = np.where(is_listed, values.take(place[cut, None] + steps, mode="clip"), np.nan)
         return found
 
-    def total(self, values: Flags | Floats, security: Ints, day: Ints, window: Window) -> Floats:
+    def total(self, values: Flags | Ints | Floats, security: Ints, day: Ints, window: Window) -> Floats:
         """The sum over each event's window of `values`, which is laid out like a series and has no NaN."""
         running = np.concatenate([[0], np.cumsum(values)])
         origin, first, end = self.origin[security], self.first[security], self.last[security] + 1
