@@ -28,7 +28,7 @@ OPENS = [datetime(2024, 1, day, 14, 30, tzinfo=UTC) for day in (2, 3, 4)]
 
 def chart(ticker, closes, opens):
     meta = {"symbol": ticker, "exchangeTimezoneName": "America/New_York", "instrumentType": "EQUITY", "currency": "USD"}
-    quote = dict.fromkeys(("open", "high", "low", "close"), [2 * close for close in closes]) | {
+    quote = {key: [2 * close for close in closes] for key in ("open", "high", "low", "close")} | {
         "volume": [5] * len(closes)
     }
     result = {

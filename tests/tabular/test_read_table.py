@@ -1,10 +1,14 @@
+import csv
 import gzip
+import io
 import zipfile
 from datetime import UTC, date, datetime
 
 import polars as pl
 import pytest
 import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tapeline.errors import TapelineError
@@ -171,7 +175,7 @@ def test_instant_spellings(column, spelling):
     ("cell", "number"),
     [
         *[("$1,234.50", 1234.5), ("(12.5)", -12.5), ("12.5-", -12.5), ("\u22121e-3", -0.001), ("1\u00a0234,5", 1234.5)],
-        *[("1,234", 1234), ("1.234", 1.234), ("0,125", 0.125), ("2.5%", 0.025), ("n/a", None), ("NaN", None)],
+        *[("1,234", 1234), ("1 234", 1234), ("1.234", 1.234), ("0,125", 0.125), ("2.5%", 0.025), ("n/a", None), ("NaN", None)],
     ],
 )
 def test_number_spellings(column, cell, number):
@@ -244,3 +248,19 @@ def test_callers_can_point_at_a_row(read):
         require_values("f", table, ["ticker", "company"])
     with pytest.raises(TapelineError, match=r"f: row 3, column 'close': '-0\.25' is negative"):
         refuse_rows("f", table, pl.col("close") < 0, "close", "is negative")
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from(["", "1", "2.5", '"3"', " 4", "5 "]), max_size=4), max_size=5))
+def test_short_and_long_rows_agree_with_the_csv_module(tmp_path_factory, rows):
+    text = "".join(",".join(row) + "\n" for row in rows)
+    path = tmp_path_factory.getbasetemp() / "ragged.csv"
+    path.write_text("a,b,c\n" + text)
+    fields = [Field(name, "number") for name in "abc"]
+    records = [[float(cell) if cell else None for cell in row] + [None] * 4 for row in csv.reader(io.StringIO(text))]
+    if any(record[3] for record in records):
+        with pytest.raises(TapelineError, match="cells but the header has 3"):
+            read_table(path, fields)
+    else:
+        expected = [(*record[:3], row) for row, record in enumerate(records, 2) if any(record)]
+        assert read_table(path, fields).rows() == expected

@@ -10,7 +10,7 @@ from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, positions, refuse_rows, require_values, typed
-from tapeline.tabular.sheet import read_sheet
+from tapeline.tabular.sheet import Wanted, read_sheet
 
 FACTORS = ("mkt_rf", "smb", "hml", "rf", "smb_5", "rmw", "cma", "mom")
 ALIASES = {"mom": ("umd", "wml")}
@@ -35,7 +35,7 @@ def read_factors(paths: Iterable[Path], date_order: DateOrder | None = None) -> 
 
 
 def read_factor_file(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
-    sheet = read_sheet(path, lambda row: len(positions(row, FIELDS)))
+    sheet = read_sheet(path, Wanted(lambda row: len(positions(row, FIELDS))))
     if not positions(sheet.header, FIELDS[1:]):
         raise TapelineError(f"{path}: no factor column such as Mkt-RF, SMB, HML, RMW, CMA, RF or Mom")
     if not positions(sheet.header, FIELDS[:1]):  # as published, the dates have no heading

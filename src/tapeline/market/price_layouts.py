@@ -13,7 +13,7 @@ from tapeline.market.calendar import NEW_YORK
 from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, is_ticker, spell_ticker
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, heading_key, open_table, positions, typed
-from tapeline.tabular.sheet import ROW, Sheet, read_sheet, unreadable
+from tapeline.tabular.sheet import ROW, Sheet, Wanted, read_sheet, unreadable
 
 # SAS exports CRSP's reasons for a missing return as letters, and Stata as .a to .z.
 CRSP_LETTERS = tuple(prefix + letter for prefix in ("", ".") for letter in "abcdepst")
@@ -62,12 +62,12 @@ def read_layout(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame
 def _is_stacked(sheet: Sheet) -> bool:
     if not sheet.header or heading_key(sheet.header[0]) != "price":
         return False
-    return "date" in sheet.cells.head(2).select(pl.col("0").cast(pl.String).str.to_lowercase()).collect().to_series()
+    return "date" in sheet.cells.head(5).select(pl.col("0").cast(pl.String).str.to_lowercase()).collect().to_series()
 
 
 def _stacked(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
     """yfinance's `download()`: the header rows Price and Ticker, in either order, and then Date."""
-    tickers = read_sheet(sheet.path, lambda row: [heading_key(cell) for cell in row[:1]] == ["ticker"]).header
+    tickers = read_sheet(sheet.path, Wanted(lambda row: [heading_key(cell) for cell in row[:1]] == ["ticker"])).header
     if heading_key(tickers[0]) != "ticker" or len(tickers) != len(sheet.header):
         raise TapelineError(f"{sheet.path}: yfinance's Ticker row is missing from the header, or has another length")
     is_heading = pl.col("0").str.strip_chars().str.to_lowercase().is_in(["ticker", "date"])

@@ -130,8 +130,11 @@ def _with_given_returns(path: Path, table: pl.DataFrame, has: set[str]) -> pl.Da
 
 
 def _once(path: Path, table: pl.DataFrame) -> pl.DataFrame:
-    """Sort, and drop repeats: CRSP repeats a day for each distribution on it."""
-    table = table.sort(*KEY, maintain_order=True)
+    """Put each security's days together and in order, without repeats: CRSP repeats a day for each distribution on it."""
+    goes_back = _follows_own_row & (pl.col("date") < pl.col("date").shift())
+    runs = security.filter(~_follows_own_row.fill_null(False))
+    if table.select(goes_back.any() | runs.is_duplicated().any()).item():
+        table = table.sort(*KEY, maintain_order=True)
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("close", "adj_close", "ret"))
     clashes = table.with_columns(earlier=pl.col("row").shift()).filter(_is_repeat & differs)
     for clash in clashes.head(1).iter_rows(named=True):

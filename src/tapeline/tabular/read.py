@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,7 @@ from tapeline.errors import TapelineError
 from tapeline.tabular.cells import Column, shown
 from tapeline.tabular.dates import INSTANT, DateOrder, to_dates, to_instants
 from tapeline.tabular.numbers import to_integers, to_numbers
-from tapeline.tabular.sheet import ROW, Sheet, read_sheet, unreadable
+from tapeline.tabular.sheet import ROW, Sheet, Wanted, read_sheet, unreadable
 from tapeline.tabular.write import unescape_formulas
 
 Kind = Literal["text", "integer", "number", "date", "instant", "boolean"]
@@ -28,7 +28,7 @@ DTYPES: dict[Kind, pl.DataType] = {
 }
 # Never applied to text: NA is a ticker, and "none" can be a label.
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "-", "--", "–", "—")
-FOOTER = r"^(?:(?:Grand )?(?:Totals?|TOTALS?):?|```)$"
+FOOTER = r"(?:Grand )?Totals?:?|```"
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], False
 )
@@ -63,9 +63,15 @@ def open_table(path: Path | str, fields: Sequence[Field]) -> Sheet:
         found = positions(row, fields)
         return sum(1 + field.required for field in fields if field.name in found)
 
-    return read_sheet(Path(path), score)
+    def numbers(header: Sequence[str]) -> set[int]:
+        found = positions(header, fields)
+        in_kind = [(field.kind, position) for field in fields for position in found.get(field.name, ())]
+        return {i for kind, i in in_kind if kind == "number"} - {i for kind, i in in_kind if kind != "number"}
+
+    return read_sheet(Path(path), Wanted(score, numbers))
 
 
+@lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
@@ -142,10 +148,16 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
     cells = cells.filter(~pl.all_horizontal(pl.col(names).is_null()))
     if sheet.format == "parquet" or len(wanted) == 1:
         return cells
-    # Joining files end to end repeats the header. A footer leaves a cell empty, which a word list's "total" does not.
-    is_header = pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted)
-    is_footer = pl.col(names[0]).str.contains(FOOTER) & pl.any_horizontal(pl.col(names).is_null())
-    return cells.filter(~is_header).filter(~(is_footer & (pl.col(ROW) == pl.col(ROW).max())).fill_null(False))
+    if all(cells[name].dtype == pl.String for name in names):  # joining files end to end repeats the header
+        cells = cells.filter(~pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted))
+    return cells.head(-1) if cells.height and _is_footer(cells.row(-1)[1:]) else cells
+
+
+def _is_footer(row: Sequence[object]) -> bool:
+    """A totals row has a label and sums. A word list's "total" has other text beside it."""
+    label, *rest = row
+    is_sum = [cell is None or re.fullmatch(r"[\W\d]+", str(cell)) for cell in rest]
+    return re.fullmatch(FOOTER, str(label)) is not None and all(is_sum)
 
 
 def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Series) -> Column:

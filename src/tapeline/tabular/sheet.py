@@ -6,7 +6,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -21,8 +22,15 @@ SEPARATORS = ",;\t|"
 HEADER_SEARCH_ROWS = 100
 MAX_BYTES = 2**31  # unpacked; Parquet is read by column and has no limit
 
-HeaderScore = Callable[[Sequence[str]], int]
-"""How much a row looks like the header. The first row with the highest score is taken."""
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller can tell from a row that may be the header."""
+
+    score: Callable[[Sequence[str]], int]
+    """How much it looks like the header. The first row with the highest score is taken."""
+    numbers: Callable[[Sequence[str]], Collection[int]] = lambda _: ()
+    """The columns that should hold numbers. If all are plainly written, they skip the detour through text."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class Sheet:
     separator: str | None = None
 
 
-def read_sheet(path: Path, score: HeaderScore) -> Sheet:
+def read_sheet(path: Path, wanted: Wanted) -> Sheet:
     """Open a table. Its format is told by its first bytes, as names are often wrong."""
     try:
         with path.open("rb") as file:
@@ -44,10 +52,10 @@ def read_sheet(path: Path, score: HeaderScore) -> Sheet:
             if magic == b"PAR1":
                 return _parquet(path)
             if magic == b"\xd0\xcf\x11\xe0":
-                return _excel(path, score)
+                return _excel(path, wanted)
             if magic == b"PK\x03\x04":
-                return _zipped(path, score)
-            return _delimited(path, gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file, score)
+                return _zipped(path, wanted)
+            return _delimited(path, gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file, wanted)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         raise unreadable(path, error) from error
 
@@ -68,20 +76,20 @@ def _parquet(path: Path) -> Sheet:
     return Sheet(path, header, cells.with_row_index(ROW, 1), "parquet")
 
 
-def _zipped(path: Path, score: HeaderScore) -> Sheet:
+def _zipped(path: Path, wanted: Wanted) -> Sheet:
     with zipfile.ZipFile(path) as archive:
         members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")]
         if sum(member.file_size for member in members) > MAX_BYTES:
             raise _too_large(path)
         if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
-            return _excel(path, score)
+            return _excel(path, wanted)
         if len(members) != 1 or members[0].flag_bits & 1:
             raise TapelineError(f"{path}: a zip archive must hold one CSV file, with no password; unpack it")
         with archive.open(members[0]) as member:
-            return _delimited(path, member, score)
+            return _delimited(path, member, wanted)
 
 
-def _excel(path: Path, score: HeaderScore) -> Sheet:
+def _excel(path: Path, wanted: Wanted) -> Sheet:
     """The worksheet whose header fits best."""
     import fastexcel
 
@@ -92,7 +100,7 @@ def _excel(path: Path, score: HeaderScore) -> Sheet:
             return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
 
         found = [
-            (score(row), name, number, row, grid)
+            (wanted.score(row), name, number, row, grid)
             for name in book.sheet_names
             for grid in [load(name, "string")]
             for number, row in enumerate(grid.head(HEADER_SEARCH_ROWS).fill_null("").rows(), 1)
@@ -115,7 +123,7 @@ def _excel(path: Path, score: HeaderScore) -> Sheet:
     return Sheet(path, tuple(header), cells.with_row_index(ROW, 1).slice(number).lazy(), "excel")
 
 
-def _delimited(path: Path, file: IO[bytes] | gzip.GzipFile, score: HeaderScore) -> Sheet:
+def _delimited(path: Path, file: IO[bytes] | gzip.GzipFile, wanted: Wanted) -> Sheet:
     from bs4.dammit import UnicodeDammit
 
     data = file.read(MAX_BYTES + 1)
@@ -125,32 +133,33 @@ def _delimited(path: Path, file: IO[bytes] | gzip.GzipFile, score: HeaderScore) 
     del data
     if not text or text.isspace():
         raise TapelineError(f"{path}: the file is empty")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if "\r" in text or "\0" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
     lines = [match.group() for match in islice(re.finditer(r"[^\n]*\n?", text), HEADER_SEARCH_ROWS)]
     csv.field_size_limit(MAX_BYTES - 1)
     found = [
-        (score(row), number, separator, row)
+        (wanted.score(row), number, separator, row)
         for number, line in enumerate(lines, 1)
-        for separator in SEPARATORS
+        for separator in [mark for mark in SEPARATORS if mark in line] or ","
         for row in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
     ]
     _, number, separator, header = max(found, key=lambda c: (c[0], -c[1] if c[0] else len(c[3]), len(c[3])))
-    text = text[sum(map(len, lines[: number - 1])) :]
-    cells = _split(path, text, separator, len(header), number)
-    return Sheet(path, tuple(header), cells.with_row_index(ROW, number).slice(1).lazy(), "csv", separator)
+    data = text[sum(map(len, lines[:number])) :].encode()
+    del text
+    # Where cells are separated by semicolons, 1.234 may be a thousand and more.
+    cells = _split(path, data, separator, len(header), number + 1, wanted.numbers(header) if separator != ";" else ())
+    return Sheet(path, tuple(header), cells.with_row_index(ROW, number + 1).lazy(), "csv", separator)
 
 
-def _split(path: Path, text: str, separator: str, width: int, first_row: int) -> pl.DataFrame:
-    """Cells from the header row on. Polars takes well-formed CSV, and `csv` what was typed by hand."""
-    schema = dict.fromkeys(map(str, range(width)), pl.String)
-    data = text.encode()
-    if '"' not in text or pl.Series([text]).str.contains(_well_quoted(separator)).item():
-        try:
-            return pl.read_csv(data, has_header=False, separator=separator, schema=schema)
-        except pl.exceptions.PolarsError:
-            pass  # a ragged row, which `csv` will accept or name
-    return pl.DataFrame(list(_records(path, text, separator, width, first_row)), schema=schema, orient="row")
+def _split(path: Path, data: bytes, separator: str, width: int, first_row: int, numbers: Collection[int]) -> pl.DataFrame:
+    """The cells under the header. Polars takes well-formed CSV, and `csv` what was typed by hand."""
+    texts = dict.fromkeys(map(str, range(width)), pl.String)
+    if b'"' not in data or pl.Series([data]).cast(pl.String).str.contains(_well_quoted(separator)).item():
+        for schema in [texts | dict.fromkeys(map(str, numbers), pl.Float64)] * bool(numbers) + [texts]:
+            with suppress(pl.exceptions.PolarsError):  # a number like $1, or a ragged row for `csv` to accept or name
+                return pl.read_csv(data, has_header=False, separator=separator, schema=schema, missing_columns="insert")
+    return pl.DataFrame(list(_records(path, data.decode(), separator, width, first_row)), schema=texts, orient="row")
 
 
 def _well_quoted(separator: str) -> str:
