@@ -51,7 +51,7 @@ def stated_tickers(step: Step) -> None:
 
 @asset(
     tables.MARKET_DOWNLOADS,
-    reads=["stated_tickers"],
+    reads=["stated_tickers", "trading_days"],
     peeks=["filing_catalog"],
     uses=download_source,
     always=lambda settings: download_source(settings) is not None,
@@ -67,7 +67,8 @@ def market_downloads(step: Step) -> None:
             SELECT DISTINCT symbol FROM stated_tickers
             WHERE cik IS NULL OR cik IN (SELECT cik FROM filing_catalog) ORDER BY symbol""")["symbol"]
         tickers = list(filter(is_ticker, dict.fromkeys([spell_ticker(step.settings.market.benchmark), *symbols])))
-        downloads += step.resources.prices.prices(step.home, source, tickers)
+        days = step.warehouse.read("FROM trading_days ORDER BY date")
+        downloads += step.resources.prices.prices(step.home, source, tickers, days)
         if not step.settings.inputs.factors:
             downloads += step.resources.prices.factors(step.home)
     failures = Counter((download.source, download.detail) for download in downloads if download.status == "failed")
@@ -103,24 +104,27 @@ def factors(step: Step) -> None:
     step.warehouse.replace(tables.FACTORS, read_factors(files, inputs.date_order))
 
 
-@asset(tables.MARKET_RETURNS, reads=["prices", "factors"], uses=lambda settings: settings.market.benchmark)
+@asset(
+    tables.MARKET_RETURNS, reads=["returns", "securities", "factors"], uses=lambda settings: settings.market.benchmark
+)
 def market_returns(step: Step) -> None:
     """The benchmark is a security among the prices, or Fama and French's market."""
     from tapeline.market.symbols import spell_ticker
 
     benchmark = spell_ticker(step.settings.market.benchmark)
     if benchmark == FAMA_FRENCH:
-        rows = step.warehouse.read("SELECT date, mkt_rf + rf AS ret FROM factors WHERE mkt_rf + rf IS NOT NULL")
+        query = "SELECT date, mkt_rf + rf AS ret, NULL::DOUBLE AS overnight_ret FROM factors WHERE ret IS NOT NULL"
+        rows = step.warehouse.read(query)
         fault = "no factor file gives Mkt-RF and RF; add the daily three-factor file to [inputs] factors"
     else:
         query = """
-            SELECT date, arg_min(ret, security) AS ret FROM prices
-            WHERE $benchmark IN (security, ticker) AND ret IS NOT NULL GROUP BY date"""
+            SELECT DISTINCT ON (date) date, ret, overnight_ret FROM returns JOIN securities USING (security)
+            WHERE $benchmark IN (security, ticker) AND date BETWEEN start_date AND end_date ORDER BY date, security"""
         rows = step.warehouse.read(query, benchmark=benchmark)
         fault = (
             'the prices hold no returns for it; add it to them, or set benchmark to one that they hold or "fama-french"'
         )
-    if rows.is_empty() and step.warehouse.read("SELECT date FROM prices LIMIT 1").height:
+    if rows.is_empty() and step.warehouse.read("FROM securities LIMIT 1").height:
         raise TapelineError(f"[market] benchmark is {step.settings.market.benchmark!r}, but {fault}")
     step.warehouse.replace(tables.MARKET_RETURNS, rows)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ import dagster as dg
 from tapeline.project import Project
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from tapeline.market.downloads import Download
 
 
@@ -20,12 +23,13 @@ class PricesResource(dg.ConfigurableResource):
     tiingo_url: str
     factors_url: str
 
-    def prices(self, home: Path, source: str, tickers: Sequence[str]) -> "list[Download]":
+    def prices(self, home: Path, source: str, tickers: Sequence[str], days: "pl.DataFrame") -> "list[Download]":
         from tapeline.market import downloads, vendors
 
-        cache = home / downloads.FOLDER / "yfinance-cache"
-        vendor = vendors.tiingo(self.tiingo_url) if source == "tiingo" else vendors.yahoo(cache, self.yahoo_url)
-        return downloads.download_prices(home, source, vendor, tickers, datetime.now(UTC))
+        # yfinance takes a second to import, and most runs have nothing to fetch.
+        yahoo = cache(lambda: vendors.yahoo(home / downloads.FOLDER / "yfinance-cache", self.yahoo_url))
+        vendor = vendors.tiingo(self.tiingo_url) if source == "tiingo" else lambda ticker: yahoo()(ticker)
+        return downloads.download_prices(home, source, vendor, tickers, days, datetime.now(UTC))
 
     def factors(self, home: Path) -> "list[Download]":
         from tapeline.market.downloads import download_factors

@@ -33,24 +33,34 @@ priced AS (
 ),
 
 holders AS (
-    SELECT cik, symbol, min(start_date) AS start_date, max(end_date) AS end_date
+    SELECT cik, symbol, min(start_date) AS start_date, max(end_date) AS end_date, bool_or(source = 'edgar') AS is_listed
     FROM stated
     WHERE source IN ('filings', 'edgar')
     GROUP BY ALL
 ),
 
--- Vendors file a company's whole history under its latest ticker, in place of an earlier holder's.
+filers AS (SELECT cik, min(filing_date) AS first_filed FROM {{ ref('filing_catalog') }} GROUP BY ALL),
+
+-- Vendors file a company's whole history under its latest ticker, in place of an earlier holder's. Only some years
+-- are fetched from EDGAR, so the history of a holder that EDGAR lists may go back any distance.
 reused AS (
-    SELECT earlier.cik, earlier.symbol AS security, min(f.first_filed) AS reused_from
+    SELECT
+        earlier.cik,
+        earlier.symbol AS security,
+        min(CASE WHEN later.is_listed THEN DATE '1900-01-01' ELSE filers.first_filed END) AS reused_from
     FROM holders AS earlier
     JOIN holders AS later
         ON later.symbol = earlier.symbol AND later.cik != earlier.cik AND later.start_date > earlier.end_date
-    JOIN (SELECT cik, min(filing_date) AS first_filed FROM {{ ref('filing_catalog') }} GROUP BY ALL) AS f
-        ON f.cik = later.cik
+    LEFT JOIN filers ON filers.cik = later.cik
     GROUP BY ALL
 )
 
-SELECT resolved.*, priced_from, priced_until, CASE WHEN source IN ('filings', 'edgar') THEN reused_from END AS reused_from
+SELECT
+    resolved.*,
+    priced_from,
+    priced_until,
+    CASE WHEN source IN ('filings', 'edgar') THEN reused_from END AS reused_from
 FROM resolved
 LEFT JOIN priced USING (security)
 LEFT JOIN reused USING (cik, security)
+WHERE source != 'edgar' OR cik IN (SELECT cik FROM filers)

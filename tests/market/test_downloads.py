@@ -15,6 +15,7 @@ from projects import make_project, query, update
 from shared_data import DATA, SHARED, needs_data
 from tapeline.errors import TapelineError
 from tapeline.market import vendors
+from tapeline.market.calendar import trading_days
 from tapeline.market.downloads import FACTOR_FILES, download_factors, download_prices
 from tapeline.market.source import download_source
 from tapeline.project import open_project
@@ -90,7 +91,7 @@ def server(monkeypatch):
 def download(request, server, tmp_path):
     source = request.param
     vendor = vendors.yahoo(tmp_path / "cache", server.url) if source == "yahoo" else vendors.tiingo(server.url)
-    return lambda *tickers, now=NOW: download_prices(tmp_path, source, vendor, tickers, now)
+    return lambda *tickers, now=NOW: download_prices(tmp_path, source, vendor, tickers, trading_days(), now)
 
 
 def stored(tmp_path, download):

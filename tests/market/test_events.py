@@ -31,6 +31,7 @@ def securities(project):
     return query(project.home, "SELECT security FROM events ORDER BY accession")["security"].to_list()
 
 
+@pytest.mark.slow
 def test_with_no_prices_everything_runs(tmp_path):
     project = project_with(tmp_path, filing_index=index("1,,2024-03-01,2024-03-01 16:30", "2,brk.b,2024-03-01,"))
     update(project, "events", "returns", "market_returns", "membership", years=YEARS)
@@ -59,6 +60,7 @@ def test_the_rule_that_picks_a_security(tmp_path):
         "7,TWO,2020-03-02,": "MINE",
         "7,TWO,2022-03-01,": None,
         "8,,2020-03-02,": "EDGR",
+        "9,COR,2020-03-02,": None,  # EDGAR now lists COR for another issuer
         ",DIS,2020-03-02,": "DIS",
         ",,2020-03-02,": None,
     }
@@ -69,12 +71,13 @@ def test_the_rule_that_picks_a_security(tmp_path):
         links="cik,ticker,start_date,end_date\n7,MINE,2019-01-01,2021-12-31\n",
     )
     seen = date(2025, 1, 2)
-    project.warehouse.replace(
-        ISSUER_TICKERS, ISSUER_TICKERS.frame([(8, "EDGR", 0, seen, seen), (8, "E-PA", 1, seen, seen)])
-    )
+    listed = [(8, "EDGR", 0, seen, seen), (8, "E-PA", 1, seen, seen), (99, "COR", 0, seen, seen)]
+    update(project, "stated_tickers", years=YEARS)
+    project.warehouse.replace(ISSUER_TICKERS, ISSUER_TICKERS.frame(listed))
     assert dict(zip(picks, securities(project), strict=True)) == picks
 
 
+@pytest.mark.slow
 def test_tickers_lead_to_the_permno_of_their_day(tmp_path):
     spans = [(1, "AAA", "", 2016, 2017), (2, "AAA", "", 2020, 2021), (1, "NEW", "", 2018, 2021)]
     spans += [(3, "BRK", "A", 2016, 2021), (4, "BRK", "B", 2016, 2021)]
@@ -95,6 +98,7 @@ def test_tickers_lead_to_the_permno_of_their_day(tmp_path):
     assert dict(zip(picks, securities(project), strict=True)) == picks
 
 
+@pytest.mark.slow
 def test_returns_hold_no_price_levels_and_survive_a_split(tmp_path):
     prices = (
         "ticker,date,open,high,low,close,adj_close,volume\n"
@@ -105,9 +109,10 @@ def test_returns_hold_no_price_levels_and_survive_a_split(tmp_path):
     update(project, "returns", "market_returns")
     row = query(project.home, "SELECT ret, overnight_ret, high_low_range, dollar_volume FROM returns").row(0)
     assert row == pytest.approx((0.1, 0.02, 0.2, 1100))
-    assert query(project.home, "SELECT ret FROM market_returns").item() == pytest.approx(0.1)
+    assert query(project.home, "SELECT ret, overnight_ret FROM market_returns").row(0) == pytest.approx((0.1, 0.02))
 
 
+@pytest.mark.slow
 def test_the_benchmark(tmp_path):
     files = {"prices": closes(A=["2024-01-02", "2024-01-03"]), "factors": ",Mkt-RF,RF\n20240103,-0.70,0.02\n"}
     with pytest.raises(TapelineError, match=r"\[market\] benchmark is 'SPY', but the prices hold no returns"):

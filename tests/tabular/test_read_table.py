@@ -175,7 +175,15 @@ def test_instant_spellings(column, spelling):
     ("cell", "number"),
     [
         *[("$1,234.50", 1234.5), ("(12.5)", -12.5), ("12.5-", -12.5), ("\u22121e-3", -0.001), ("1\u00a0234,5", 1234.5)],
-        *[("1,234", 1234), ("1 234", 1234), ("1.234", 1.234), ("0,125", 0.125), ("2.5%", 0.025), ("n/a", None), ("NaN", None)],
+        *[
+            ("1,234", 1234),
+            ("1 234", 1234),
+            ("1.234", 1.234),
+            ("0,125", 0.125),
+            ("2.5%", 0.025),
+            ("n/a", None),
+            ("NaN", None),
+        ],
     ],
 )
 def test_number_spellings(column, cell, number):
@@ -264,3 +272,10 @@ def test_short_and_long_rows_agree_with_the_csv_module(tmp_path_factory, rows):
     else:
         expected = [(*record[:3], row) for row, record in enumerate(records, 2) if any(record)]
         assert read_table(path, fields).rows() == expected
+
+
+def test_dates_that_a_spreadsheet_swapped_on_opening_are_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"default_date_format": "mm/dd/yyyy"}) as book:
+        book.add_worksheet().write_column(0, 0, ["day", date(2024, 12, 1), "13/01/2024"])
+    with pytest.raises(TapelineError, match="row 3, column 'day': '13/01/2024' is text among date cells"):
+        read_table(tmp_path / "a.xlsx", [Field("day", "date")])

@@ -15,7 +15,6 @@ import polars as pl
 
 from tapeline.atomic import replacing
 from tapeline.errors import TapelineError
-from tapeline.market.calendar import trading_days
 from tapeline.market.factors import read_factor_file
 from tapeline.market.prices import read_prices
 from tapeline.market.vendors import FetchError, RefusedError, Vendor, factor_archive
@@ -50,9 +49,10 @@ class Download:
     tried_at: str = ""
 
 
-def download_prices(home: Path, source: str, vendor: Vendor, tickers: Sequence[str], now: datetime) -> list[Download]:
-    """Fetch each ticker that has not been answered since the latest session settled."""
-    days = trading_days()
+def download_prices(
+    home: Path, source: str, vendor: Vendor, tickers: Sequence[str], days: pl.DataFrame, now: datetime
+) -> list[Download]:
+    """Fetch each ticker that has not been answered since the latest session settled. `days` is `trading_days`."""
     day, _, close_at = days.filter(pl.col("close_at") <= now - SETTLES_AFTER).row(-1)
 
     def fetch(ticker: str, scratch: Path, held: Path) -> None:

@@ -1,6 +1,6 @@
 """Fama and French's daily factors, from the files of Kenneth French's data library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, positions, refuse_rows, require_values, typed
-from tapeline.tabular.sheet import Wanted, read_sheet
+from tapeline.tabular.sheet import Sheet, Wanted, read_sheet
 
 FACTORS = ("mkt_rf", "smb", "hml", "rf", "smb_5", "rmw", "cma", "mom")
 ALIASES = {"mom": ("umd", "wml")}
@@ -35,7 +35,11 @@ def read_factors(paths: Iterable[Path], date_order: DateOrder | None = None) -> 
 
 
 def read_factor_file(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
-    sheet = read_sheet(path, Wanted(lambda row: len(positions(row, FIELDS))))
+    return factors_from_sheet(read_sheet(path, Wanted(lambda row: len(positions(row, FIELDS)))), date_order)
+
+
+def factors_from_sheet(sheet: Sheet, date_order: DateOrder | None = None) -> pl.DataFrame:
+    path = sheet.path
     if not positions(sheet.header, FIELDS[1:]):
         raise TapelineError(f"{path}: no factor column such as Mkt-RF, SMB, HML, RMW, CMA, RF or Mom")
     if not positions(sheet.header, FIELDS[:1]):  # as published, the dates have no heading
@@ -54,16 +58,16 @@ def read_factor_file(path: Path, date_order: DateOrder | None = None) -> pl.Data
     if _is_five_factor(table) and table["smb_5"].is_null().all():
         # The five-factor SMB averages three sorts on size, and is not the three-factor one.
         table = table.with_columns(smb_5="smb", smb=pl.lit(None, pl.Float64))
-    return table.with_columns(pl.col(FACTORS) / 100) if _is_in_percent(table, FACTORS) else table
+    return table.with_columns(pl.col(FACTORS) / 100) if _is_in_percent(table) else table
 
 
 def _is_five_factor(table: pl.DataFrame) -> bool:
     return table["rmw"].count() > 0
 
 
-def _is_in_percent(table: pl.DataFrame, names: Sequence[str]) -> bool:
+def _is_in_percent(table: pl.DataFrame) -> bool:
     """The library publishes percent, and WRDS fractions."""
-    sizes = pl.concat(table[name] for name in names if name != "rf").abs().drop_nulls()
+    sizes = pl.concat(table[name] for name in FACTORS if name != "rf").abs().drop_nulls()
     if sizes.is_empty():  # the risk-free rate alone: it has never reached 0.001 a day
         return bool((table["rf"] >= 0.001).any())
     return bool(sizes.to_frame().select(pl.first().median() > TYPICAL_SIZE_IN_PERCENT).item())

@@ -13,7 +13,7 @@ from tapeline.market.calendar import NEW_YORK
 from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, is_ticker, spell_ticker
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, heading_key, open_table, positions, typed
-from tapeline.tabular.sheet import ROW, Sheet, Wanted, read_sheet, unreadable
+from tapeline.tabular.sheet import Sheet, Wanted, frame_sheet, read_sheet, unreadable
 
 # SAS exports CRSP's reasons for a missing return as letters, and Stata as .a to .z.
 CRSP_LETTERS = tuple(prefix + letter for prefix in ("", ".") for letter in "abcdepst")
@@ -45,11 +45,12 @@ FIELDS = (
 VALUES = {"close", "prc", "adj_close", "ret", "dlret"}
 
 
-def read_layout(path: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
-    """A price file as FIELDS and `row`."""
-    if path.suffix.lower() == ".json":
-        return from_json(path, _load_json(path))
-    sheet = open_table(path, FIELDS)
+def open_prices(path: Path) -> Sheet:
+    return json_sheet(path, _load_json(path)) if path.suffix.lower() == ".json" else open_table(path, FIELDS)
+
+
+def read_layout(sheet: Sheet, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """A table of prices as FIELDS and `row`."""
     if _is_stacked(sheet):
         parts = _stacked(sheet)
     elif VALUES & set(positions(sheet.header, FIELDS)):
@@ -98,14 +99,13 @@ def _load_json(path: Path) -> Any:
         raise unreadable(path, error) from error
 
 
-def from_json(path: Path, reply: Any) -> pl.DataFrame:
-    """A reply of Yahoo's chart service, or a list of bars such as Tiingo's, as FIELDS and `row`."""
+def json_sheet(path: Path, reply: Any) -> Sheet:
+    """A reply of Yahoo's chart service, or a list of bars such as Tiingo's."""
     try:
         bars = _yahoo_chart(reply) if isinstance(reply, dict) else pl.from_dicts(reply, infer_schema_length=None)
     except (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
         raise TapelineError(f"{path}: neither a list of daily bars nor a Yahoo chart with daily prices") from error
-    cells = bars.select(pl.nth(i).alias(str(i)) for i in range(bars.width)).with_row_index(ROW, 1)
-    return typed(Sheet(path, tuple(bars.columns), cells.lazy(), "parquet"), FIELDS)
+    return frame_sheet(path, bars)
 
 
 def _yahoo_chart(reply: dict[str, Any]) -> pl.DataFrame:

@@ -3,17 +3,19 @@
 Each dividend or split rescales all earlier adjusted prices, so a return is only ever taken inside one file.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
-from tapeline.market.price_layouts import VALUES, read_layout
+from tapeline.market.price_layouts import VALUES, open_prices, read_layout
 from tapeline.market.symbols import normal_ticker, ticker_in_file_name
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import refuse_rows, require_values
+from tapeline.tabular.sheet import Sheet
 
 KEY = ("security", "date")
 LEVELS = ("open", "high", "low", "close", "adj_close")
@@ -29,87 +31,59 @@ CRSP_MISSING = [-44.0, -55.0, -66.0, -77.0, -88.0, -99.0]
 SAME_PRICE = 1e-5
 SAME_RETURN = 1e-4
 
-ret, security = pl.col("ret"), pl.col("security")
-_follows_own_row = security == security.shift()
-_is_repeat = (_follows_own_row & (pl.col("date") == pl.col("date").shift())).fill_null(False)
+ret, security, date, file = (pl.col(name) for name in ("ret", "security", "date", "file"))
+_same_security = security.eq_missing(security.shift())
+_same_series = _same_security & file.eq_missing(file.shift())
+_same_date = date.eq_missing(date.shift())
 
 
 def read_prices(paths: Iterable[Path], days: pl.Series, date_order: DateOrder | None = None) -> pl.DataFrame:
     """One row per security and trading day, with the columns of SCHEMA. `days` holds the trading days in order."""
-    files = table_files(paths)
+    return _prices(map(open_prices, table_files(paths)), days, date_order)
+
+
+def prices_from_sheet(sheet: Sheet, days: pl.Series, date_order: DateOrder | None = None) -> pl.DataFrame:
+    """`read_prices` for a table that is already open."""
+    return _prices([sheet], days, date_order)
+
+
+def _prices(sheets: Iterable[Sheet], days: pl.Series, date_order: DateOrder | None) -> pl.DataFrame:
+    # Files that fill the same columns are worked on together, as a folder often holds thousands of them.
+    files: list[Path] = []
+    alike: dict[frozenset[str], list[pl.DataFrame]] = defaultdict(list)
+    for sheet in sheets:
+        table = read_layout(sheet, date_order)
+        has = frozenset(column.name for column in table if column.null_count() < table.height)
+        if table.height:
+            alike[has].append(_checked(sheet.path, table, has).with_columns(file=pl.lit(len(files), pl.UInt32)))
+            files.append(sheet.path)
     if not files:
         return SCHEMA.to_frame()
-    bars = pl.concat(
-        _bars(path, read_layout(path, date_order), days).with_columns(file=pl.lit(number, pl.UInt32))
-        for number, path in enumerate(files)
-    )
-    delistings = bars.filter(pl.col("dlret").is_not_null()).unique(KEY, keep="first").select(*KEY, "dlret")
-    bars = _merged(bars.drop("dlret"), files) if len(files) > 1 or delistings.height else bars
-    source = pl.lit(pl.Series([path.name for path in files])).gather(pl.col("file"))
-    return _with_delistings(bars, delistings).with_columns(source=source).select(SCHEMA.names())
+    bars = pl.concat(_bars(files, pl.concat(alike.pop(has), rechunk=True), has, days) for has in list(alike))
+    delistings = bars.select(*KEY, "dlret").drop_nulls().unique(KEY, keep="first")
+    if len(files) > 1 or delistings.height:
+        bars = _with_delistings(_merged(files, bars).drop("dlret"), delistings)
+    source = pl.lit(pl.Series([path.name for path in files])).gather(file)
+    return bars.with_columns(source=source).select(SCHEMA.names())
 
 
-def _bars(path: Path, table: pl.DataFrame, days: pl.Series) -> pl.DataFrame:
-    """One file's bars in order, with returns."""
-    has = {column.name for column in table if column.null_count() < table.height}
-    if table.height and not has & VALUES:
-        raise TapelineError(f"{path}: no row holds a close, an adjusted close or a return")
-    table = table.filter(pl.any_horizontal(pl.col("date", *VALUES).is_not_null()))
-    require_values(path, table, ["date"])
-    gives_returns = "adj_close" not in has and bool(has & {"ret", "dlret", "prc", "permno"})
-    table = _named(path, table, has)
-    table = _with_given_returns(path, table, has) if gives_returns else _with_adjusted_closes(table, has)
-    table = _once(path, table.with_columns(pl.when(pl.col(name) > 0).then(name) for name in LEVELS))
-
-    # A delisting can be dated on a day without trading; it then counts on the next. Any other such row is padding.
-    position = days.search_sorted(table["date"])
-    table = table.with_columns(day=position.cast(pl.Int64), session=days.gather(position, null_on_oob=True))
-    table = table.filter(
-        (pl.col("date") == pl.col("session")) | (pl.col("is_delisting") & (pl.col("date") >= days[0])),
-        pl.col("session").is_not_null(),
-    ).with_columns(date="session")
-
-    is_next_day = _follows_own_row & (pl.col("day").diff() == 1)
-    if gives_returns:
-        # CRSP lets a return run from the last price, up to ten days back.
-        was_priced = pl.col("close" if has & {"close", "prc"} else "ret").shift().is_not_null() | (
-            security == CRSP_INDEX
-        )
-        is_one_day = ~_follows_own_row.fill_null(False) | (is_next_day & was_priced) | pl.col("is_delisting")
-        daily = pl.when(is_one_day).then(ret)
-    else:
-        table = table.filter(pl.col("adj_close").is_not_null())
-        daily = pl.when(is_next_day).then(pl.col("adj_close") / pl.col("adj_close").shift() - 1)
-    steps = table.select(is_next_day.filter(_follows_own_row)).to_series()
-    if len(steps) >= 5 and not steps.any() and has & {"close", "prc", "adj_close", "ret"}:
-        raise TapelineError(f"{path}: no two rows are on consecutive trading days; Tapeline needs daily data")
-    table = table.with_columns(ret=daily, volume=pl.when(pl.col("volume") >= 0).then("volume"))
-    return table.select(*(name for name in SCHEMA if name != "source"), "dlret")
-
-
-def _named(path: Path, table: pl.DataFrame, has: set[str]) -> pl.DataFrame:
-    """Add `security`: the permno if the file has one, else the ticker, else the CIK, else the file's name."""
-    spellings = table["ticker"].unique().drop_nulls()
-    normal = pl.select(normal_ticker(pl.lit(spellings))).to_series()
-    ticker = pl.col("ticker").replace(spellings, normal) if "ticker" in has else pl.col("ticker")
-    key = next((name for name in ("permno", "ticker", "cik") if name in has), None)
-    if key is None:
-        name = pl.lit(ticker_in_file_name(path) if table.height else "")
-        return table.with_columns(security=name, ticker=name)
-    require_values(path, table, [key])
-    names = {"permno": pl.col("permno").cast(pl.String), "ticker": ticker, "cik": pl.format("CIK{}", "cik")}
-    return table.with_columns(security=names[key], ticker=ticker)
-
-
-def _with_adjusted_closes(table: pl.DataFrame, has: set[str]) -> pl.DataFrame:
-    """A file with no adjusted close is taken to be adjusted already, as yfinance's, Stooq's and Nasdaq's are."""
-    nothing = pl.lit(None, pl.Float64)
-    adjusted = "adj_close" if "adj_close" in has else "close"
-    return table.with_columns(adj_close=adjusted, ret=nothing, dlret=nothing, is_delisting=False)
-
-
-def _with_given_returns(path: Path, table: pl.DataFrame, has: set[str]) -> pl.DataFrame:
+def _gives_returns(has: frozenset[str]) -> bool:
     """CRSP, and any other file with returns and no adjusted close."""
+    return "adj_close" not in has and bool(has & {"ret", "dlret", "prc", "permno"})
+
+
+def _checked(path: Path, table: pl.DataFrame, has: frozenset[str]) -> pl.DataFrame:
+    """One file's rows, each with a date and a name."""
+    if not has & VALUES:
+        raise TapelineError(f"{path}: no row holds a close, an adjusted close or a return")
+    if table["date"].has_nulls():  # a note under the table
+        table = table.filter(pl.any_horizontal(pl.col("date", *VALUES).is_not_null()))
+    names = [name for name in ("permno", "ticker", "cik") if name in has]
+    require_values(path, table, ["date", *names[:1]])
+    if not names:
+        table = table.with_columns(ticker=pl.lit(ticker_in_file_name(path)))
+    if not _gives_returns(has):
+        return table
     if not has & {"ret", "dlret"}:
         raise TapelineError(f"{path}: CRSP's prices are not adjusted for splits; export RET or DlyRet as well")
     table = table.with_columns(pl.when(~pl.col(name).is_in(CRSP_MISSING)).then(name) for name in ("ret", "dlret"))
@@ -117,6 +91,56 @@ def _with_given_returns(path: Path, table: pl.DataFrame, has: set[str]) -> pl.Da
         refuse_rows(path, table, pl.col(name) < -1, name, "is below -1; give returns as fractions, not in percent")
     if table["ret"].count() >= 20 and table.select(ret.abs().median() > 0.2).item():
         raise TapelineError(f"{path}: most returns are above 0.2 in size; give them as fractions, not in percent")
+    return table
+
+
+def _bars(files: Sequence[Path], table: pl.DataFrame, has: frozenset[str], days: pl.Series) -> pl.DataFrame:
+    """Each file's bars on trading days, with returns."""
+    table = _named(table)
+    table = _with_given_returns(table, has) if _gives_returns(has) else _with_adjusted_closes(table, has)
+    table = _in_order(files, table.with_columns(pl.when(pl.col(name) > 0).then(name) for name in LEVELS))
+
+    # A delisting can be dated on a day without trading; it then counts on the next. Any other such row is padding.
+    position = days.search_sorted(table["date"])
+    table = table.with_columns(day=position.cast(pl.Int64), session=days.gather(position, null_on_oob=True))
+    table = table.filter(
+        (date == pl.col("session")) | (pl.col("dlret").is_not_null() & (date >= days[0])),
+        pl.col("session").is_not_null(),
+        pl.col("adj_close").is_not_null() | _gives_returns(has),
+    ).with_columns(date="session", follows=_same_series, is_next_day=_same_series & (pl.col("day").diff() == 1))
+    if has & VALUES != {"dlret"}:
+        _require_daily(files, table)
+
+    is_next_day = pl.col("is_next_day")
+    if _gives_returns(has):
+        # CRSP lets a return run from the last price, up to ten days back.
+        priced = pl.col("close" if has & {"close", "prc"} else "ret").is_not_null() | (security == CRSP_INDEX)
+        daily = pl.when(~pl.col("follows") | (is_next_day & priced.shift()) | pl.col("is_delisting")).then(ret)
+    else:
+        daily = pl.when(is_next_day).then(pl.col("adj_close") / pl.col("adj_close").shift() - 1)
+    table = table.with_columns(ret=daily, volume=pl.when(pl.col("volume") >= 0).then("volume"))
+    return table.select(*(name for name in SCHEMA if name != "source"), "dlret", "file")
+
+
+def _named(table: pl.DataFrame) -> pl.DataFrame:
+    """Add `security`: the permno if there is one, else the ticker, else the CIK."""
+    spellings = table["ticker"].unique().drop_nulls()
+    normal = pl.select(normal_ticker(pl.lit(spellings))).to_series()
+    if not normal.equals(spellings):
+        table = table.with_columns(pl.col("ticker").replace(spellings, normal))
+    if table["permno"].count():
+        return table.with_columns(security=pl.col("permno").cast(pl.String))
+    return table.with_columns(security="ticker" if len(spellings) else pl.format("CIK{}", "cik"))
+
+
+def _with_adjusted_closes(table: pl.DataFrame, has: frozenset[str]) -> pl.DataFrame:
+    """A file with no adjusted close is taken to be adjusted already, as yfinance's, Stooq's and Nasdaq's are."""
+    nothing = pl.lit(None, pl.Float64)
+    adjusted = "adj_close" if "adj_close" in has else "close"
+    return table.with_columns(adj_close=adjusted, ret=nothing, dlret=nothing, is_delisting=False)
+
+
+def _with_given_returns(table: pl.DataFrame, has: frozenset[str]) -> pl.DataFrame:
     table = table.with_columns(
         pl.col("high", "low").abs(),  # negative marks the bid, the ask or their midpoint on a day with no trade
         close=pl.coalesce("prc", "close").abs(),
@@ -124,40 +148,48 @@ def _with_given_returns(path: Path, table: pl.DataFrame, has: set[str]) -> pl.Da
     )
     if "vwretd" not in has:
         return table
-    index = table.drop_nulls("vwretd").unique("date")
-    index = index.select("date", "row", security=pl.lit(CRSP_INDEX), ret="vwretd", is_delisting=False)
-    return pl.concat([table, index], how="diagonal")
+    index = table.select("file", "date", "row", ret="vwretd").drop_nulls().unique(["file", "date"], keep="first")
+    return pl.concat([table, index.with_columns(security=pl.lit(CRSP_INDEX), is_delisting=False)], how="diagonal")
 
 
-def _once(path: Path, table: pl.DataFrame) -> pl.DataFrame:
-    """Put each security's days together and in order, without repeats: CRSP repeats a day for each distribution on it."""
-    goes_back = _follows_own_row & (pl.col("date") < pl.col("date").shift())
-    runs = security.filter(~_follows_own_row.fill_null(False))
-    if table.select(goes_back.any() | runs.is_duplicated().any()).item():
-        table = table.sort(*KEY, maintain_order=True)
+def _in_order(files: Sequence[Path], table: pl.DataFrame) -> pl.DataFrame:
+    """Put each series' days together and in order, without repeats: CRSP repeats a day for each distribution on it."""
+    starts = table.select("file", "security").filter(~_same_series)
+    if starts.is_duplicated().any() or table.select((_same_series & (date < date.shift())).any()).item():
+        table = table.sort("file", *KEY, maintain_order=True)
+    is_repeat = table.select(_same_series & _same_date).to_series()
+    if not is_repeat.any():
+        return table
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in ("close", "adj_close", "ret"))
-    clashes = table.with_columns(earlier=pl.col("row").shift()).filter(_is_repeat & differs)
-    for clash in clashes.head(1).iter_rows(named=True):
+    for clash in table.with_columns(earlier=pl.col("row").shift()).filter(is_repeat, differs).head(1).to_dicts():
         raise TapelineError(
-            f"{path}: rows {clash['earlier']} and {clash['row']} give different values for {clash['security']} "
-            f"on {clash['date']}; keep one row per security and day"
+            f"{files[clash['file']]}: rows {clash['earlier']} and {clash['row']} give different values for "
+            f"{clash['security']} on {clash['date']}; keep one row per security and day"
         )
-    return table.filter(~_is_repeat)
+    return table.filter(~is_repeat)
 
 
-def _merged(bars: pl.DataFrame, files: list[Path]) -> pl.DataFrame:
+def _require_daily(files: Sequence[Path], table: pl.DataFrame) -> None:
+    steps = table.group_by("file").agg(pl.sum("follows", "is_next_day"))
+    for number in steps.filter(pl.col("follows") >= 5, is_next_day=0)["file"].sort():
+        raise TapelineError(f"{files[number]}: no two rows are on consecutive trading days; Tapeline needs daily data")
+
+
+def _merged(files: Sequence[Path], bars: pl.DataFrame) -> pl.DataFrame:
     """Join files that agree wherever they overlap. Of two rows for a day, the one with a return is kept."""
-    bars = bars.sort(*KEY, ret.is_null(), pl.col("close").is_null(), "file")
+    is_repeat = _same_security & _same_date
+    starts = bars.select(security.filter(~_same_series | is_repeat)).to_series()
+    is_shared = security.is_in(starts.filter(starts.is_duplicated()).implode())
+    shared = bars.filter(is_shared).sort(*KEY, ret.is_null(), pl.col("close").is_null(), "file")
     adjusted = pl.col("adj_close")
     differs = ((adjusted / adjusted.shift() - 1).abs() > SAME_PRICE) | (ret.diff().abs() > SAME_RETURN)
-    clashes = bars.with_columns(other=pl.col("file").shift()).filter(_is_repeat & differs)
-    for clash in clashes.head(1).iter_rows(named=True):
+    for clash in shared.with_columns(other=file.shift()).filter(is_repeat, differs).head(1).to_dicts():
         first, second = (files[number] for number in sorted((clash["other"], clash["file"])))
         raise TapelineError(
             f"{first} and {second} disagree about {clash['security']} on {clash['date']}, as series do that were "
             "adjusted on different days or by different vendors; keep it in one file"
         )
-    return bars.filter(~_is_repeat)
+    return pl.concat([bars.filter(~is_shared), shared.filter(~is_repeat)])
 
 
 def _with_delistings(bars: pl.DataFrame, delistings: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from tapeline.errors import TapelineError
-from tapeline.market.price_layouts import from_json
+from tapeline.market.price_layouts import json_sheet, read_layout
 
 TIMEOUT_SECONDS = 30
 FIRST_DAY = date(1990, 1, 1)  # EDGAR begins in 1993, and estimation windows a little before
@@ -101,7 +101,7 @@ def tiingo(base_url: str) -> Vendor:
             if reply.status_code == 404 and "not found" in body["detail"].lower():
                 return None
             if reply.status_code == 200 and isinstance(body, list):
-                return from_json(Path(ticker), body).select(BAR_COLUMNS) if body else None
+                return read_layout(json_sheet(Path(ticker), body)).select(BAR_COLUMNS) if body else None
         except (ValueError, LookupError, TypeError, AttributeError, TapelineError):
             pass
         raise FetchError(f"Tiingo gave no prices (HTTP {reply.status_code})")

@@ -41,6 +41,8 @@ def to_dates(column: Column, beside: Sequence[Column], order: DateOrder | None) 
     if values.dtype == pl.Datetime:
         return values.dt.date()
     values = values.cast(pl.String)
+    if values.str.contains(r"^\d{4}-\d\d-\d\d$").all():
+        return column.refuse_unread(values.str.to_date("%Y-%m-%d", strict=False), NOT_A_DATE)
     spellings = values.unique().drop_nulls()
     days = pl.select(pl.coalesce(_clock(spellings)["date"], spellings)).to_series()
     dates = _dates(days, order or _proven_order(column, beside))
@@ -64,6 +66,18 @@ def to_instants(column: Column, beside: Sequence[Column], order: DateOrder | Non
         .otherwise((pl.col("wall") - pl.duration(minutes="offset")).dt.replace_time_zone("UTC"))
     ).to_series()
     return column.refuse_unread(instants, "falls in an hour when New York's clocks change; add its offset, like -05:00")
+
+
+def refuse_half_converted(column: Column) -> None:
+    """Given dates in the other order, a spreadsheet swaps those that it can and leaves the rest as text."""
+    first, second = _day_and_month(column.values)
+    left_as_text = (first > 12) | (second > 12)
+    days = column.values.str.extract(r"^\d{4}-\d\d-(\d\d)").drop_nulls()
+    if len(days) and (days <= "12").all() and left_as_text.all():
+        column.refuse(
+            left_as_text,
+            "is text among date cells, whose days and months the spreadsheet may have swapped; use the original file",
+        )
 
 
 def _under(order: DateOrder | None, cause: str) -> str:

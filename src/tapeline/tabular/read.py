@@ -11,7 +11,7 @@ import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.tabular.cells import Column, shown
-from tapeline.tabular.dates import INSTANT, DateOrder, to_dates, to_instants
+from tapeline.tabular.dates import INSTANT, DateOrder, refuse_half_converted, to_dates, to_instants
 from tapeline.tabular.numbers import to_integers, to_numbers
 from tapeline.tabular.sheet import ROW, Sheet, Wanted, read_sheet, unreadable
 from tapeline.tabular.write import unescape_formulas
@@ -46,6 +46,10 @@ class Field:
     missing: tuple[str, ...] = ()
     """More spellings of an empty cell, in lower case."""
 
+    @property
+    def keys(self) -> list[str]:
+        return [heading_key(name) for name in (self.name, *self.aliases)]
+
 
 def read_table(path: Path | str, fields: Sequence[Field], *, date_order: DateOrder | None = None) -> pl.DataFrame:
     """Read CSV or TSV (plain, gzipped or zipped), Parquet or Excel into `fields` and `row`, the row in the file.
@@ -58,10 +62,10 @@ def read_table(path: Path | str, fields: Sequence[Field], *, date_order: DateOrd
 
 def open_table(path: Path | str, fields: Sequence[Field]) -> Sheet:
     """Find the header that best fits `fields`, for a caller that looks at it before calling `typed`."""
+    owners = {key: field for field in fields for key in field.keys}
 
     def score(row: Sequence[str]) -> int:
-        found = positions(row, fields)
-        return sum(1 + field.required for field in fields if field.name in found)
+        return sum(1 + field.required for field in {owners.get(heading_key(cell)) for cell in row} if field)
 
     def numbers(header: Sequence[str]) -> set[int]:
         found = positions(header, fields)
@@ -81,8 +85,7 @@ def positions(header: Sequence[str], fields: Sequence[Field]) -> dict[str, list[
     columns: dict[str, list[int]] = {}
     for position, heading in enumerate(header):
         columns.setdefault(heading_key(heading), []).append(position)
-    keys = {field.name: [heading_key(name) for name in (field.name, *field.aliases)] for field in fields}
-    return {name: found for name in keys if (found := next((columns[k] for k in keys[name] if k in columns), None))}
+    return {f.name: found for f in fields if (found := next((columns[k] for k in f.keys if k in columns), None))}
 
 
 def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None = None) -> pl.DataFrame:
@@ -96,6 +99,8 @@ def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None
     columns = {f: _column(sheet, f, [cells[str(i)] for i in found[f.name]], rows) for f in fields if f.name in found}
     numeric = [column for field, column in columns.items() if field.kind in ("integer", "number")]
     dated = [column for field, column in columns.items() if field.kind in ("date", "instant")]
+    for column in dated if sheet.format == "excel" else ():
+        refuse_half_converted(column)
     converters: dict[Kind, Callable[[Column], pl.Series]] = {
         "text": _to_text,
         "integer": partial(to_integers, beside=numeric, separator=sheet.separator),
@@ -146,7 +151,7 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
     trimmed = pl.col(pl.String).str.strip_chars()
     cells = cells.with_columns(pl.when(trimmed != "").then(trimmed))
     cells = cells.filter(~pl.all_horizontal(pl.col(names).is_null()))
-    if sheet.format == "parquet" or len(wanted) == 1:
+    if sheet.format == "frame" or len(wanted) == 1:
         return cells
     if all(cells[name].dtype == pl.String for name in names):  # joining files end to end repeats the header
         cells = cells.filter(~pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted))
@@ -174,7 +179,7 @@ def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Se
     if spellings:
         is_missing = cell.str.contains("(?i)^(?:" + "|".join(map(pl.escape_regex, spellings)) + ")$")
         cell = pl.when(~is_missing).then(cell)
-    if sheet.format != "parquet" and values.str.starts_with("'").any():
+    if sheet.format != "frame" and values.str.starts_with("'").any():
         cell = unescape_formulas(cell).str.strip_chars()
     return replace(column, values=values.to_frame().select(cell).to_series())
 

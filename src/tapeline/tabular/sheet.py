@@ -40,7 +40,7 @@ class Sheet:
     path: Path
     header: tuple[str, ...]
     cells: pl.LazyFrame
-    format: Literal["csv", "excel", "parquet"]
+    format: Literal["csv", "excel", "frame"]
     separator: str | None = None
 
 
@@ -50,7 +50,7 @@ def read_sheet(path: Path, wanted: Wanted) -> Sheet:
         with path.open("rb") as file:
             magic = file.peek(4)[:4]
             if magic == b"PAR1":
-                return _parquet(path)
+                return frame_sheet(path, pl.scan_parquet(path, glob=False, hive_partitioning=False))
             if magic == b"\xd0\xcf\x11\xe0":
                 return _excel(path, wanted)
             if magic == b"PK\x03\x04":
@@ -69,11 +69,11 @@ def _too_large(path: Path) -> TapelineError:
     return TapelineError(f"{path}: larger than {MAX_BYTES / 2**30:g} GiB unpacked; split it or save it as Parquet")
 
 
-def _parquet(path: Path) -> Sheet:
-    frame = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+def frame_sheet(name: Path | str, frame: pl.DataFrame | pl.LazyFrame) -> Sheet:
+    """Columns that already have types. Messages call the table `name`."""
     header = tuple(frame.collect_schema())
-    cells = frame.select(pl.nth(i).alias(str(i)) for i in range(len(header)))
-    return Sheet(path, header, cells.with_row_index(ROW, 1), "parquet")
+    cells = frame.lazy().select(pl.nth(i).alias(str(i)) for i in range(len(header)))
+    return Sheet(Path(name), header, cells.with_row_index(ROW, 1), "frame")
 
 
 def _zipped(path: Path, wanted: Wanted) -> Sheet:
@@ -152,7 +152,9 @@ def _delimited(path: Path, file: IO[bytes] | gzip.GzipFile, wanted: Wanted) -> S
     return Sheet(path, tuple(header), cells.with_row_index(ROW, number + 1).lazy(), "csv", separator)
 
 
-def _split(path: Path, data: bytes, separator: str, width: int, first_row: int, numbers: Collection[int]) -> pl.DataFrame:
+def _split(
+    path: Path, data: bytes, separator: str, width: int, first_row: int, numbers: Collection[int]
+) -> pl.DataFrame:
     """The cells under the header. Polars takes well-formed CSV, and `csv` what was typed by hand."""
     texts = dict.fromkeys(map(str, range(width)), pl.String)
     if b'"' not in data or pl.Series([data]).cast(pl.String).str.contains(_well_quoted(separator)).item():

@@ -13,6 +13,7 @@ def _number(name: str, description: str) -> Column:
 SECURITY = Column("security", "VARCHAR", "A ticker spelt like BRK-B, or a CRSP permno.")
 DATE = Column("date", "DATE", "The trading day.")
 VOLUME = _number("volume", "Shares traded; null where the file does not say.")
+OVERNIGHT_RET = _number("overnight_ret", "From the previous adjusted close to the adjusted open.")
 IS_DELISTING = Column("is_delisting", "BOOLEAN", "The return includes CRSP's delisting return.")
 NAMES_IN_FILE = (
     Column("ticker", "VARCHAR", "The ticker that the price file gives.", nullable=True),
@@ -100,7 +101,7 @@ RETURNS = Table(
         DATE,
         Column("ret", "DOUBLE", "From adjusted close to adjusted close, or CRSP's own return."),
         VOLUME,
-        _number("overnight_ret", "From the previous adjusted close to the adjusted open."),
+        OVERNIGHT_RET,
         _number("high_low_range", "High minus low, over the close."),
         _number("dollar_volume", "Close times volume."),
         IS_DELISTING,
@@ -111,7 +112,7 @@ MARKET_RETURNS = Table(
     "market_returns",
     "The daily return of [market] benchmark.",
     key=("date",),
-    columns=(DATE, Column("ret", "DOUBLE", "The simple return, as a fraction.")),
+    columns=(DATE, Column("ret", "DOUBLE", "The simple return, as a fraction."), OVERNIGHT_RET),
 )
 
 FACTORS = Table(
@@ -153,12 +154,13 @@ TICKER_LINKS = Table(
         Column("named_until", "DATE", "The last day on which the prices show it under the symbol.", nullable=True),
         Column("priced_from", "DATE", "The security's first price; null if it has none.", nullable=True),
         Column("priced_until", "DATE", "Its last price.", nullable=True),
-        Column("reused_from", "DATE", "The first filing of another issuer that took the ticker later.", nullable=True),
+        Column("reused_from", "DATE", "From this day the prices may be a later holder's.", nullable=True),
     ),
 )
 
 _OF_FILING = {column.name: column for column in FILINGS.columns}
-_COPIED = "accession cik company form form_family items filing_date period public_at fiscal_year sic size_bytes"
+_COPIED = """accession cik company form form_family items filing_date period public_at fiscal_year fiscal_year_end sic
+    size_bytes"""
 
 EVENTS = Table(
     "events",
