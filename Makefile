@@ -4,7 +4,7 @@ SOURCES := $(shell find src/tapeline assets resources sensors dbt_like_sql -type
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.
 LINKED := .venv/linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: install demo ui test test-slow lint
+.PHONY: install demo ui test test-slow lint docs
 
 install: $(LINKED)
 
@@ -12,7 +12,7 @@ demo: install
 	$(BIN)/tapeline demo
 
 ui: install
-	$(BIN)/tapeline ui --home tapeline-demo
+	$(BIN)/tapeline ui
 
 test: install
 	$(BIN)/pytest -q -n 2 --dist loadgroup -m "not slow"
@@ -25,6 +25,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

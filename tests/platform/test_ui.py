@@ -29,7 +29,8 @@ def test_the_ui_shows_the_lineage_and_materializes_an_asset(project):
     with tapeline_ui(project.home) as address, browser_page() as page, open_instance(project.home) as instance:
         open_lineage(page, address)
         page.goto(f"{address}/assets/documents")
-        page.get_by_test_id("materialize-button").first.click()
+        page.get_by_text("Where the file is.").wait_for()
+        page.get_by_role("button", name="Materialize").first.click()
         [run] = wait_for(lambda: [run for run in instance.get_runs() if run.is_finished])
         assert run.is_success
         page.reload()

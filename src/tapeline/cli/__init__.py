@@ -1,5 +1,6 @@
 """The command line. Each module here has a Typer `app`, and imports the library only when its command runs."""
 
+import io
 import sys
 
 import typer
@@ -24,6 +25,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         build_app()(prog_name="tapeline")
     except TapelineError as error:

@@ -20,7 +20,9 @@ class Format(StrEnum):
 def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="One SELECT, such as 'SHOW TABLES'.")],
     home: Home = SHOWN_HOME,
-    output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.table,
+    output: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="table (the first 100 rows), csv or jsonl.")
+    ] = Format.table,
 ) -> None:
     """Query the warehouse, read-only."""
     import duckdb

@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command()
 def ui(
     home: Home = SHOWN_HOME,
-    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N")] = 3000,
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port on 127.0.0.1.")] = 3000,
     config: Config = None,
 ) -> None:
     """Serve the Dagster UI on this machine, with the daemon that runs the sensors and the schedule."""
@@ -40,6 +40,18 @@ def ui(
     )
     say(f"The lineage graph will be at http://{HOST}:{port}/asset-groups")
     os.chdir(folder)  # Dagster would read a dagster.yaml or .env in the folder that it starts in
-    command = ["-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", "-w", str(workspace), "--host", HOST, "--port", str(port)]
+    command = [
+        "-W",
+        "ignore:Function `dev_command`",
+        "-m",
+        "dagster",
+        "dev",
+        "-w",
+        str(workspace),
+        "--host",
+        HOST,
+        "--port",
+        str(port),
+    ]
     environment = os.environ | {"DAGSTER_HOME": str(folder), HOME_VARIABLE: str(project.home)}
     os.execve(sys.executable, [sys.executable, *command], environment)
