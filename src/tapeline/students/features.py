@@ -25,7 +25,7 @@ _HEADING = r"(^|\n|\. ) *((?:Item|ITEM)\s+\d\.\d\d)"
 
 
 def sentences(texts: Sequence[str], recipe: Recipe) -> pl.DataFrame:
-    """The sentences that the student reads, in order: `row` (the text's position), `cased` and `lower`."""
+    """The sentences read, in order: `row` (the text's position), `cased`, `lower` and `is_first` (of its section)."""
     text = pl.col("cased")
     return (
         pl.LazyFrame({"cased": pl.Series(texts, dtype=pl.String)})
@@ -51,7 +51,7 @@ def sentences(texts: Sequence[str], recipe: Recipe) -> pl.DataFrame:
         .filter(text != "", ~_matches(recipe.skip, recipe))
         .with_columns(start=text.str.len_bytes().cast(pl.Int64).cum_sum() - text.str.len_bytes())
         .filter(pl.col("start") - pl.col("start").first().over("section") < recipe.window)
-        .select("row", "cased", "lower")
+        .select("row", "cased", "lower", is_first=pl.col("section").is_first_distinct())
         .collect()
     )
 
@@ -67,20 +67,23 @@ def _matches(patterns: Sequence[str], recipe: Recipe) -> pl.Expr:
 
 
 def cue_features(read: pl.DataFrame, rows: int, recipe: Recipe) -> sparse.csr_array:
-    """Three columns for each cue: whether any sentence passes, the share of the text that does, and the first one."""
+    """Three columns for each cue: whether any sentence passes, the share that does, and whether a section's first does."""
     if not recipe.cues or read.is_empty():
         return sparse.csr_array((rows, 3 * len(recipe.cues)))
-    tests = [_matches(cue.any, recipe) & ~_matches(cue.unless, recipe) for _, cue in recipe.cues]
-    passes = sparse.csr_array(read.select(test.alias(str(i)) for i, test in enumerate(tests)).to_numpy()).astype(
-        np.float64
-    )
+    tests = {key: _matches(cue.any, recipe) & ~_matches(cue.unless, recipe) for key, cue in recipe.cues.items()}
+    found = read.with_columns(test.alias(str(key)) for key, test in tests.items())
+    passed = {key: found[str(key)].to_numpy() for key in tests}
+    for (dimension, name), cue in recipe.cues.items():
+        for other in cue.cues:
+            passed[dimension, name] = passed[dimension, name] | passed[dimension, other]
+    passes = sparse.csr_array(np.column_stack(list(passed.values()))).astype(np.float64)
     row, length = read["row"].to_numpy(), read["cased"].str.len_bytes().to_numpy()
 
     def summed(weights: NDArray) -> sparse.csr_array:
         return sparse.csr_array((weights, (row, np.arange(len(row)))), shape=(rows, len(row))) @ passes
 
     share = summed(length / np.bincount(row, length)[row])
-    first = summed(read["row"].is_first_distinct().to_numpy().astype(np.float64))
+    first = summed(read["is_first"].to_numpy().astype(np.float64)).sign()
     return sparse.hstack([share.sign(), share, first], format="csr")
 
 

@@ -15,8 +15,10 @@ class Cue(Section):
     Patterns are in the syntax of Rust's regex crate. One without a capital letter ignores case.
     """
 
-    any: tuple[str, ...]
+    any: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
+    """Earlier cues of the dimension. A sentence that passes one of them passes this."""
 
 
 class Fit(Section):
@@ -45,9 +47,9 @@ class Recipe(Section):
     dimensions: Mapping[str, Fit] = {}
 
     @property
-    def cues(self) -> list[tuple[str, Cue]]:
-        """Every cue with its dimension, in the order of the feature columns."""
-        return [(name, cue) for name, fit in self.dimensions.items() for cue in fit.cues.values()]
+    def cues(self) -> dict[tuple[str, str], Cue]:
+        """Every cue by its dimension and name, in the order of the feature columns."""
+        return {(dimension, name): cue for dimension, fit in self.dimensions.items() for name, cue in fit.cues.items()}
 
     def expand(self, pattern: str) -> str:
         return re.sub(r"<(\w+)>", lambda name: f"(?:{self.expand(self.phrases[name[1]])})", pattern)
