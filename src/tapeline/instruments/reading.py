@@ -9,6 +9,7 @@ MAX_CHARACTERS = 12_000
 """About 3,000 tokens. A current report says what happened in its first lines, so little is lost by the cut."""
 
 SECTION_BREAK = "\n\n* * *\n\n"
+ITEM_MASK = "[item]"
 
 # The form also groups its items under numbered captions, which some filers print.
 _GROUPS = ("Registrant's Business and Operations", "Financial Information", "Corporate Governance and Management")
@@ -17,7 +18,7 @@ _ANY_TITLE = "|".join(r"\W{1,4}".join(re.findall(r"\w+", title)) for title in _T
 _CAPTION = rf"\W{{0,8}}(?:of Form 8-K\W{{0,8}})?(?:{_ANY_TITLE})\b[”\")]?"
 _CODE = r"[1-9]\s?\.\s?0\d(?!\d)(?:\s?\([a-z0-9]\))*"
 _MENTION = re.compile(
-    rf"\bitems?\s*(?:no\.\s*)?{_CODE}(?:{_CAPTION})?(?:(?:\s?(?:,|and|or|&|/)\s?){{1,3}}{_CODE}(?:{_CAPTION})?)*"
+    rf"\bitems?\s*(?:no\.\s*)?{_CODE}(?:{_CAPTION})*(?:(?:\s?(?:,|and|or|&|/)\s?){{1,3}}{_CODE}(?:{_CAPTION})*)*"
     rf"|\bsection\s+[1-9](?:\.0\d)?{_CAPTION}",
     re.IGNORECASE,
 )
@@ -25,7 +26,7 @@ _MENTION = re.compile(
 
 def hide_items(text: str) -> str:
     """Mask each mention of an 8-K item, with its caption. The item is the reference that labels are scored against."""
-    return _MENTION.sub("[item]", text)
+    return _MENTION.sub(ITEM_MASK, text)
 
 
 def filing_text(sections: Iterable[tuple[str, str]]) -> str:

@@ -13,15 +13,15 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tapeline.instruments.reading import SECTION_BREAK
+from tapeline.instruments.reading import ITEM_MASK, SECTION_BREAK
 from tapeline.students.recipe import Recipe
 
 MAX_CHARACTERS = 60_000
 
-_PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "‑": "-", "•": ";"}
+_PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "‑": "-", "•": ";", ITEM_MASK: ""}
 _ABBREVIATION = r"\b(Mrs?|Ms|Messrs|Dr|Jr|Sr|Inc|Corp|Co|Ltd|No|St|vs|Jan|Feb|Aug|Sept|Oct|Nov|Dec|[A-Z])\."
-# Raw filings have no section breaks, but they have item headings.
-_HEADING = r"(^|\n|\. ) *((?:Item|ITEM)\s+\d\.\d\d)"
+# Raw filings have no section breaks, but they have item headings, and a cover page that ends with this citation.
+_SECTION_START = r"(240\.13e-4\(c\)\)?)|((?:Item|ITEM)\s+\d\.\d\d[\s.:-]+[A-Z])"
 
 
 def sentences(texts: Sequence[str], recipe: Recipe) -> pl.DataFrame:
@@ -33,7 +33,7 @@ def sentences(texts: Sequence[str], recipe: Recipe) -> pl.DataFrame:
         .with_columns(
             text.str.slice(0, MAX_CHARACTERS)
             .str.replace_many(_PLAIN)
-            .str.replace_all(_HEADING, f"${{1}}{SECTION_BREAK}${{2}}")
+            .str.replace_all(_SECTION_START, f"${{1}}{SECTION_BREAK}${{2}}")
             .str.split(SECTION_BREAK)
         )
         .explode("cased")
@@ -48,7 +48,7 @@ def sentences(texts: Sequence[str], recipe: Recipe) -> pl.DataFrame:
         .explode("cased")
         .with_columns(text.str.strip_chars())
         .with_columns(lower=text.str.to_lowercase())
-        .filter(text != "", ~_matches(recipe.skip, recipe))
+        .filter(text.str.contains("[A-Za-z]{2}"), ~_matches(recipe.skip, recipe))
         .with_columns(start=text.str.len_bytes().cast(pl.Int64).cum_sum() - text.str.len_bytes())
         .filter(pl.col("start") - pl.col("start").first().over("section") < recipe.window)
         .select("row", "cased", "lower", is_first=pl.col("section").is_first_distinct())
@@ -67,7 +67,7 @@ def _matches(patterns: Sequence[str], recipe: Recipe) -> pl.Expr:
 
 
 def cue_features(read: pl.DataFrame, rows: int, recipe: Recipe) -> sparse.csr_array:
-    """Three columns for each cue: whether any sentence passes, the share that does, and whether a section's first does."""
+    """Three columns a cue: whether any sentence passes, the share that does, and whether a section's first does."""
     if not recipe.cues or read.is_empty():
         return sparse.csr_array((rows, 3 * len(recipe.cues)))
     tests = {key: _matches(cue.any, recipe) & ~_matches(cue.unless, recipe) for key, cue in recipe.cues.items()}

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from tapeline.instruments.rubric import Dimension, Rubric
+from tapeline.students.features import sentences
 from tapeline.students.linear import Head, LocalModel, Prediction
 from tapeline.students.recipe import Recipe
 
@@ -16,13 +17,14 @@ SHIPPED = Path(__file__).parent / "shipped"
 def local_model(rubric: Rubric) -> LocalModel | None:
     """The shipped model of that name if it knows the rubric's labels; else one fitted to the rubric's examples.
 
-    None if a label has no example.
+    None if a label has no example with words in it that the student can read.
     """
     if shipped := _shipped(rubric.name):
         heads = {dimension.name: _head_for(dimension, shipped) for dimension in rubric.dimensions}
         if all(heads.values()):
             return replace(shipped, heads={name: head for name, head in heads.items() if head})
-    if not all(label.examples for dimension in rubric.dimensions for label in dimension.labels):
+    labels = [label for dimension in rubric.dimensions for label in dimension.labels]
+    if any(sentences(label.examples, Recipe()).is_empty() for label in labels):
         return None
     from tapeline.students.fitting import fit_student, rubric_passages
 
