@@ -14,7 +14,8 @@ LIST_MARKER = re.compile(
 _CLOSERS = "\"”’')]*"
 _SENTENCE_END = re.compile(r"[.!?][\"”’)]* (?![a-z])")
 _ABBREVIATION = re.compile(
-    r"\b(?:[A-Za-z]|[IVX]{2,4}|Item \d{1,2}[A-C]?|Inc|Corp|Co|Ltd|Mrs?|Ms|Dr|Jr|Sr|St|Nos?|vs|Messrs)\.$"
+    r"\b(?:[A-Za-z]|[IVX]{2,4}|Item \d{1,2}[A-C]?|Inc|Corp|Co|Ltd|Mrs?|Ms|Dr|Jr|Sr|St|Nos?|vs|Messrs|Jan|Feb|Aug"
+    r"|Sept?|Oct|Nov|Dec)\.$"
 )
 _INVISIBLE = re.compile("[\u200b\u200c\u200d\u2060\ufeff\xad\x00-\x08\x0e-\x1b]")
 _MINOR_WORDS = frozenset(
@@ -59,7 +60,10 @@ class Block:
             return False
         if self.is_emphasised:
             return not text.endswith(":") or self.words <= 12
-        return self.words <= 15 and text[-1] not in ".,;" and text[0] not in "-–—*" and is_title_case(text)
+        if self.words > 15 or text[-1] in ".,;" or text[0] in "-–—*":
+            return False
+        # Colour or size alone can set off a heading in sentence case.
+        return is_title_case(text) or (text[0].isupper() and text[-1].isalpha() and (self.words <= 6 or self.size > 12))
 
     def after(self, offset: int) -> "Block":
         """What is left once a heading that runs into it is cut off."""

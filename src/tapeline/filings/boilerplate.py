@@ -19,6 +19,7 @@ _CAUTION = re.compile(
     r"|historical fact|reform act|similar (?:expressions|words)",
     re.I,
 )
+_DATED = re.compile(r"On [A-Z][a-z]+ \d")  # news, even if it is of a forecast
 _SAFE_HARBOUR_HEADING = re.compile(r"forward\W{0,3}looking|safe.harbou?r|cautionary (?:statement|note|language)", re.I)
 
 
@@ -39,7 +40,7 @@ def without_boilerplate(text: str, is_under_safe_harbour: bool = False) -> str:
         return text
     kept = []
     for sentence in sentences(text):
-        if is_cautionary and _FORWARD_LOOKING.search(sentence):
+        if is_cautionary and _FORWARD_LOOKING.search(sentence) and not _DATED.match(sentence):
             break  # what follows is its list of risks
         if not (is_furnished and _FURNISHED.search(sentence, 0, 2000)):
             kept.append(sentence)

@@ -48,7 +48,7 @@ def read_cyd(markup: bytes, tree: "LexborHTMLParser") -> CydFacts:
     prefix = declared[1] if declared else b"cyd"
     if prefix + b":" not in markup:
         return facts
-    continuations = {node.id: node for node in tree.tags("ix:continuation")}
+    continuations = {node.id: node for node in tree.css(r"ix\:continuation")}
     for fact in tree.css(f'[name^="{prefix.decode()}:"]'):
         tag = (fact.attrs.get("name") or "").partition(":")[2]
         if tag in _COLUMNS and (value := _flag(fact)) is not None:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from tapeline.filings import unnumbered
 from tapeline.filings.blocks import Block, Span
+from tapeline.filings.crossref import CORE, indexed_spans, is_by_item
 from tapeline.filings.forms import ITEMS, Family, form_family
 from tapeline.filings.furniture import mark_furniture
-from tapeline.filings.headings import split_run_together
+from tapeline.filings.headings import SHORT_ANSWER, split_run_together
 from tapeline.filings.html_blocks import html_blocks
 from tapeline.filings.incidents import reports_incident
 from tapeline.filings.metadata import describe
@@ -97,10 +98,13 @@ def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...])
 
 def _periodic_report(data: bytes, blocks: list[Block], family: Family) -> list[Section]:
     outline = read_outline(blocks, family)
-    if unnumbered.is_indexed(outline):
-        spans = unnumbered.indexed_spans(blocks, outline, family)
-    else:
-        spans = cut_spans(blocks, unnumbered.with_unnumbered(blocks, outline, family))
+    spans = cut_spans(blocks, unnumbered.with_unnumbered(blocks, outline, family))
+    if not is_by_item(outline):
+        numbered = {heading.codes[0] for heading in outline.headings if heading.has_item_word}
+        indexed = [span for span in indexed_spans(blocks, outline, family) if span.item not in numbered]
+        # An amendment that holds a few items only has none of the core ones under any heading.
+        if not spans or any(span.item in CORE and span.blocks for span in indexed):
+            spans = indexed + [span for span in spans if span.item in numbered]
     found = {section.item: section for section in _sections(spans, family)}
     annex = []
     if family == "10-K":
@@ -155,18 +159,28 @@ def _sections(spans: list[Span], family: Family) -> list[Section]:
             partner is not None and partner.status != "not_applicable" and "reserved" not in section.title.lower()
         )
         if is_shared and is_answered:
-            sections[index] = replace(section, status="by_reference", method="combined", is_doubtful=False)
+            sections[index] = replace(
+                section, status="by_reference", method="combined", is_cyber_incident=section.item == "1.05"
+            )
     return sections
 
 
 def _section(span: Span, family: Family) -> Section:
-    prose = read_prose(span.blocks)
+    blocks = span.blocks
+    if span.item == "16" and (answer := next((block for block in blocks if not block.is_furniture), None)):
+        # The accounts and the exhibit index are often bound in behind the form's last item, which is optional.
+        blocks = [answer] if SHORT_ANSWER.match(answer.text) else blocks
+    prose = read_prose(blocks, ITEMS["8-K"].get(span.item) if family == "8-K" else None)
     if span.method == "exhibit":
         status: Status = "present" if prose.text else "not_found"
     elif not prose.text:
-        status = "not_found" if span.method.endswith("pages") else "not_applicable"
+        status = (
+            "not_found"
+            if span.method.startswith(("index", "title")) or span.method.endswith("pages")
+            else "not_applicable"
+        )
     else:
-        status = status_of(prose.text, family == "8-K")
+        status = status_of(span.item, prose.text, family == "8-K")
         if span.method == "index_note" and status == "present":
             status = "by_reference"
     section = Section(span.item, status, span.method, False, span.title, prose.text, prose.label_text, prose.paragraphs)

@@ -55,7 +55,7 @@ ITEMS_10K = _items(f"""
 1   Business | Description of Business
 1A  Risk Factors
 1B  Unresolved Staff Comments
-1C  Cybersecurity | Cybersecurity Risk Management, Strategy and Governance | Cybersecurity Disclosures
+1C  Cybersecurity
 2   Properties | Description of Property
 3   Legal Proceedings
 4   Mine Safety Disclosures | {_VOTES} | Removed and Reserved | Reserved
@@ -125,6 +125,7 @@ ITEMS_8K = _items(f"""
       Compensatory Arrangements of Certain Officers
       | Departure of Directors or Principal Officers; Election of Directors; Appointment of Principal Officers
       | Departure of Directors or Certain Officers; Election of Directors; Appointment of Certain Officers
+      | Departure of Directors or Certain Officers; Election of Directors
       | Departure of Directors or Certain Officers | Compensatory Arrangements of Certain Officers
       | Election of Directors
 5.03  Amendments to Articles of Incorporation or Bylaws; Change in Fiscal Year

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
-from tapeline.filings.blocks import Block, ends_sentence, is_title_case, sentences
+from tapeline.filings.blocks import LIST_MARKER, Block, ends_sentence, is_title_case, sentences
 from tapeline.filings.forms import ITEMS, Family, Item, letters
 
 _PART = r"p ?a ?r ?t ?(?P<part>IV|I{1,3}|[1-4])\b"
@@ -16,6 +16,7 @@ _OPENING = re.compile(
     re.I,
 )
 PART_HEADING = re.compile(
+    r"parts [IV]+ (?:and|&) [IV]+|"
     rf"{_PART}\W{{0,4}}(?:(?:other|financial) information|\(?continued\)?)?\W?"
     rf"|section \d\W{{1,3}}[a-z' ’,-]{{5,70}}\.?",
     re.I,
@@ -39,10 +40,11 @@ _PAGE_REFERENCE = re.compile(
     r"(?:\.{3}|[ .])(?:pages? )?(?:[A-Z]{1,2}-)?\d{1,3}(?:[-–,; ]{1,3}(?:\d{1,3}|\([a-z]\))){0,20}$", re.I
 )
 _WORD = re.compile(r"[^ ]+?(?:[.:](?=[A-Z][a-z])|--|[–—]|(?= )|$)")
-_SHORT_ANSWER = re.compile(r"\W*(?:none|not applicable|inapplicable|n/?a|omitted|not required)\b", re.I)
+SHORT_ANSWER = re.compile(r"\W*(?:none|not applicable|inapplicable|n/?a|omitted|not required)\b", re.I)
 _TITLE_TAIL = re.compile(r"(?: ?\((?:unaudited|continued|md&a|“md&a”|\"md&a\")\))?[.:\]]*", re.I)
 _INNER_ITEM = re.compile(r"[.☐☒¨][”\"’)]? ((?:Item|ITEM) (\d\.\d\d))[ .:–—-]*")
 _LEADS_ON = re.compile(r"(?:\bI+|e\.g|i\.e)\. $")
+_GOES_ON = re.compile(r"(?:of|and|or)\b", re.I)
 _SAME_TITLE = 88  # rapidfuzz's ratio, out of 100: room for a typing slip or a dropped small word
 
 
@@ -72,6 +74,8 @@ def find_headings(blocks: list[Block], family: Family) -> Iterator[Heading]:
         if named and named["part"]:
             part = "I" if named["part"].upper() in ("I", "1") else "II"
         if opening and (heading := _read(blocks, index, opening, family, part)):
+            if index and blocks[index - 1].text.lower() == "item":
+                heading.start, heading.has_item_word = index - 1, True
             if family == "10-Q" and heading.is_titled:
                 part = heading.codes[0].partition("-")[0]
             yield heading
@@ -79,7 +83,7 @@ def find_headings(blocks: list[Block], family: Family) -> Iterator[Heading]:
 
 def title_likeness(text: str, keys: Iterable[str]) -> float:
     key = letters(text)
-    return max(fuzz.ratio(key, known) for known in keys)
+    return max((fuzz.ratio(key, known) for known in keys), default=0)
 
 
 def _read(blocks: list[Block], index: int, opening: re.Match[str], family: Family, part: str) -> Heading | None:
@@ -102,7 +106,7 @@ def _read(blocks: list[Block], index: int, opening: re.Match[str], family: Famil
     if family != "8-K" or (not codes and "." in numbers[0]):
         for item in reversed(items.values()) if family == "10-K" else items.values():
             heading = _titled(blocks, index, offset, (item.code,), [item])
-            if heading and "reserved" not in heading.title.lower() and not heading.run_in:
+            if heading and "reserved" not in heading.title.lower() and not heading.run_in and offset < len(block.text):
                 heading.method = "renumbered"
                 return heading
     heading = _untitled(blocks, index, offset, codes) if codes else None
@@ -150,11 +154,14 @@ def _titled(blocks: list[Block], index: int, offset: int, codes: tuple[str, ...]
     spelled = ""
     for number in range(index, min(index + 4, len(blocks))):
         text = blocks[number].text
-        if number > index and _OPENING.match(text):
+        # A whole title can have a sub-heading under it that reads like more of it.
+        is_whole = best and best[1:] == (number - 1, len(blocks[number - 1].text)) and spelled in keys
+        if number > index and (_OPENING.match(text) or (is_whole and "." not in codes[0] and not _GOES_ON.match(text))):
             break
         for word in _WORD.finditer(text, offset if number == index else 0):
             spelled += (more := letters(word[0]))
-            if len(spelled) > longest:
+            if len(spelled) > longest or (best and word[0][-1] == ")" and LIST_MARKER.fullmatch(word[0])):
+                spelled += "?" * int(longest)  # nothing after this is title
                 break
             for key in keys if more else ():
                 if likeness := fuzz.ratio(spelled, key, score_cutoff=_SAME_TITLE):
@@ -173,8 +180,10 @@ def _title_end(block: Block, cut: int) -> int:
     tail = _TITLE_TAIL.match(text, cut)
     cut = tail.end() if tail else cut
     rest = text[cut:].lstrip()
-    if _SHORT_ANSWER.match(rest) or text[cut - 1] in ".:" or _PAGE_REFERENCE.fullmatch(text, cut):
+    if SHORT_ANSWER.match(rest) or text[cut - 1] in ".:" or _PAGE_REFERENCE.fullmatch(text, cut):
         return cut
+    if text[cut - 1] in ";," and is_title_case(more := sentences(rest[:400])[0]):
+        return len(text) - len(rest) + len(more)
     if cut < block.lead < len(text) - 1 and block.lead - cut < 200:
         return block.lead
     is_short = len(rest) < 200 and (block.is_emphasised or is_title_case("A " + rest) or not ends_sentence(rest))
@@ -186,13 +195,13 @@ def _untitled(blocks: list[Block], index: int, offset: int, codes: tuple[str, ..
     block, last = blocks[index], index
     if offset == len(block.text) and index + 1 < len(blocks):
         below = blocks[index + 1]
-        if below.looks_like_heading and not _OPENING.match(below.text) and not _SHORT_ANSWER.match(below.text):
+        if below.looks_like_heading and not _OPENING.match(below.text) and not SHORT_ANSWER.match(below.text):
             block, last, offset = below, index + 1, 0
     rest = block.text[offset:]
     first = sentences(rest[:600])[0]
     if rest[:1].islower() or rest.startswith((",", "“", '"', ")", ";")):
         return None  # "Item 7 of this report ..."
-    if _SHORT_ANSWER.match(rest):
+    if SHORT_ANSWER.match(rest):
         cut = offset
     elif offset < block.lead < offset + 300:
         cut = block.lead
@@ -218,7 +227,7 @@ def _heading(blocks: list[Block], index: int, last: int, cut: int, codes: tuple[
 
 def _is_heading(heading: Heading, block: Block) -> bool:
     """False for a sentence that opens with an item's name: "Item 1A. Risk Factors describes ..."."""
-    if heading.run_in is None or heading.has_page or _SHORT_ANSWER.match(heading.run_in.text):
+    if heading.run_in is None or heading.has_page or SHORT_ANSWER.match(heading.run_in.text):
         return not heading.title.endswith(("”", '"', ",", ";")) or block.lead > 0
     text = heading.run_in.text
     return not (text[0].islower() and text[1:2] != ")" and not text[1:2].isupper()) and text[0] not in ",;)”"

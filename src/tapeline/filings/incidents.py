@@ -4,25 +4,25 @@ import re
 
 from tapeline.filings.blocks import sentences
 
-_SYSTEMS = r"(?:(?:system|network|environment|server|database|account|platform|application)s?|data|e-?mail|information)"
+_SYSTEMS = r"(?:system|network|environment|server|data|account|platform|application|e-?mail|information)"
 _INCIDENT = re.compile(
-    r"\bcyber\W?(?:security|-related)?\W?(?:incident|attack|event|breach|intrusion|issue)\b|\bransomware\b|\bmalware\b"
-    r"|\b(?:data|network|information|IT)(?: security)? (?:breach|incident|intrusion)\b|\bsecurity (?:incident|breach)\b"
-    r"|\bthreat actors?\b|\bdenial.of.service\b|\b(?:phishing|social engineering) (?:attack|incident|scheme|campaign)\b"
-    r"|\bbusiness e-?mail compromise\b"
-    rf"|\b(?:unauthori[sz]ed|malicious|suspicious) (?:third.part(?:y|ies)|part(?:y|ies)|access|activity|actors?"
-    rf"|occurrences?|users?)\b.{{0,120}}?\b{_SYSTEMS}\b",
-    re.I,
+    rf"""\b(?: cyber\W?(?:security|-related)?\W?(?:incident|attack|event|breach|intrusion|issue)\b
+    | ransomware | malware | threat\ actor | exfiltrat | denial.of.service | business\ e-?mail\ compromise
+    | (?:data|network|(?-i:IT))\ (?:breach|incident|intrusion)\b | security\ (?:incident|breach)\b
+    | (?:phishing|social\ engineering)\ (?:attack|incident|scheme|campaign)\b
+    | (?:unauthori[sz]ed|malicious|suspicious)\ (?:third.part|part(?:y|ies)|access|activity|actor|occurrence|user)
+      .{{0,120}}?\b{_SYSTEMS})""",
+    re.I | re.X,
 )
 _HAPPENED = re.compile(
-    r"\b(?:detected|discovered|identified|experienced|suffered|became aware|learned|determined|was (?:notified"
-    r"|informed|alerted)|"
-    r"(?:was|were|been) (?:the )?(?:subject|target|victim|affected|impacted)|gained|obtained|accessed|exfiltrated"
-    r"|encrypted|occurred|"
-    r"previously (?:disclosed|reported|announced)|investigat(?:ing|ion)|respond(?:ing|ed) to|"
-    r"(?:regarding|concerning|announcing|relating to|related to|update on|about) (?:a|an|the|its))\b",
-    re.I,
+    r"""\b(?: detected | discovered | identified | experienced | suffered | became\ aware | learned | determined
+    | was\ (?:notified|informed|alerted) | (?:was|were|been)\ (?:the\ )?(?:subject|target|victim|affected|impacted)
+    | gained | obtained | accessed | exfiltrated | encrypted | occurred | investigat(?:ing|ion)
+    | previously\ (?:disclosed|reported|announced) | respond(?:ing|ed)\ to )\b""",
+    re.I | re.X,
 )
+# "... a press release regarding a recent [ransomware attack]"
+_ANNOUNCED = re.compile(r"\b(?:regarding|concerning|announcing|relat\w+ to|update on|about) (?:an?|the|its) (?:\w+ )?$")
 _HYPOTHETICAL = re.compile(
     r"\b(?:may|might|could|if|any|no|not|never|risks?|potential|future|prevent\w*|protect\w*|against"
     r"|such as)\b[^.;]{0,80}$"
@@ -35,9 +35,12 @@ def reports_incident(item: str, text: str) -> bool:
         return True
     if item not in ("7.01", "8.01"):
         return False
-    return any(
-        _HAPPENED.search(sentence) and not _HYPOTHETICAL.search(sentence, max(term.start() - 100, 0), term.start())
-        for line in text.split("\n")
-        for sentence in sentences(line)
-        if (term := _INCIDENT.search(sentence))
-    )
+    return any(_is_report(sentence) for line in text.split("\n") for sentence in sentences(line))
+
+
+def _is_report(sentence: str) -> bool:
+    term = _INCIDENT.search(sentence)
+    if term is None:
+        return False
+    before = sentence[max(term.start() - 100, 0) : term.start()]
+    return bool(_HAPPENED.search(sentence) or _ANNOUNCED.search(before)) and not _HYPOTHETICAL.search(before)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tapeline.filings.blocks import Block, Span, ends_sentence
 from tapeline.filings.forms import ITEMS, Family, letters
-from tapeline.filings.headings import PART_HEADING, Heading, find_headings
+from tapeline.filings.headings import PART_HEADING, SHORT_ANSWER, Heading, find_headings
 
 _SIGNING = re.compile(
     r"(?:signatures?\W{0,3})?(?:pursuant to|in accordance with|under) (?:the )?(?:requirements?|section 13).{0,220}?"
@@ -31,8 +31,9 @@ class Outline:
 def read_outline(blocks: list[Block], family: Family) -> Outline:
     found = list(find_headings(blocks, family))
     signatures = _signatures(blocks)
-    _mark_running(blocks, found)
-    contents = _contents(blocks, [heading for heading in found if not blocks[heading.start].is_furniture])
+    if family != "8-K":
+        _mark_running(blocks, found)
+    contents = _contents(blocks, family, [heading for heading in found if not blocks[heading.start].is_furniture])
     listed = {heading.start for heading in contents}
     found = [heading for heading in found if heading.start not in listed]
     chosen = (
@@ -72,8 +73,9 @@ def _mark_running(blocks: list[Block], found: list[Heading]) -> None:
     for heading, following in pairwise(found):
         page = blocks[heading.start + 1 : following.start + 1]
         is_twice = following.codes[0] in heading.codes and not any(block.starts_page for block in page)
-        if is_twice and not heading.run_in and not following.has_page and _tops_page(blocks, heading):
-            blocks[heading.start].is_furniture = not blocks[following.start].is_furniture
+        is_real = following.is_titled and not following.has_page and not _is_mid_sentence(blocks, following)
+        if is_twice and is_real and not heading.run_in and _tops_page(blocks, heading):
+            blocks[heading.start].is_furniture, blocks[following.start].is_furniture = True, False
 
 
 def _tops_page(blocks: list[Block], heading: Heading) -> bool:
@@ -120,18 +122,20 @@ def _body(blocks: list[Block], heading: Heading, stop: int) -> list[Block]:
     return [block for block in body if not block.is_furniture and not PART_HEADING.fullmatch(block.text)]
 
 
-def _contents(blocks: list[Block], found: list[Heading]) -> list[Heading]:
+def _contents(blocks: list[Block], family: Family, found: list[Heading]) -> list[Heading]:
     """Contents entries: runs of headings with no prose between them, which give pages or come again later."""
     runs: list[list[Heading]] = [found[:1]] if found else []
+    rank = {code: number for number, code in enumerate(ITEMS[family])}
     answered = set()
     for before, heading in pairwise(found):
         body = _body(blocks, before, heading.start)
-        if any(ends_sentence(block.text) or block.text.lower() in ("none", "not applicable") for block in body):
+        if any(ends_sentence(block.text) or SHORT_ANSWER.match(block.text) for block in body):
             answered.add(before.start)
         is_apart = heading.start - before.start > 60 or any(
             block.is_prose and ends_sentence(block.text) for block in body if not block.is_row
         )
-        if is_apart or any(earlier.codes == heading.codes for earlier in runs[-1][:40]):
+        starts_over = family == "10-K" and rank[before.codes[0]] - rank[heading.codes[0]] > 4
+        if is_apart or starts_over or any(earlier.codes == heading.codes for earlier in runs[-1][:40]):
             runs.append([])
         runs[-1].append(heading)
     contents: list[Heading] = []
@@ -140,8 +144,8 @@ def _contents(blocks: list[Block], found: list[Heading]) -> list[Heading]:
         paged = sum(heading.has_page or _page_follows(blocks, heading) for heading in run)
         is_bare = 4 * sum(heading.start in answered for heading in run) < len(run)
         repeated = sum(heading.codes[0] in later for heading in run)
-        if len(run) >= 3 and (3 * paged > len(run) + 2 or (is_bare and (2 * repeated > len(run) or len(run) >= 12))):
-            # The first item can follow the contents directly, and an index can be followed by anything.
+        is_whole_form = len(run) >= 12 and rank[run[0].codes[0]] == 0
+        if len(run) >= 3 and (3 * paged > len(run) + 2 or (is_bare and (2 * repeated > len(run) or is_whole_form))):
             contents += run
         else:
             contents += [heading for heading in run if heading.has_page and heading.codes[0] in later]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 from tapeline.filings.blocks import BULLETS, LIST_MARKER, Block, ends_sentence, is_title_case, sentences
 from tapeline.filings.boilerplate import is_safe_harbour_heading, without_boilerplate
+from tapeline.filings.forms import Item
+from tapeline.filings.headings import title_likeness
 
 MIN_WORDS = 20
 MAX_WORDS = 500
@@ -36,7 +38,8 @@ class Prose:
     paragraphs: tuple[Paragraph, ...]
 
 
-def read_prose(blocks: list[Block]) -> Prose:
+def read_prose(blocks: list[Block], hidden: Item | None = None) -> Prose:
+    """A sub-heading that repeats a title of the item `hidden` is kept out of `label_text`, as the heading is."""
     lines: list[str] = []
     label_lines: list[str] = []
     paragraphs: list[Paragraph] = []
@@ -52,7 +55,8 @@ def read_prose(blocks: list[Block]) -> Prose:
             heading = first.text if is_heading else first.text[: first.lead].rstrip(" .:-–—")
             is_cautionary = is_safe_harbour_heading(heading)
             if is_heading:
-                label_lines += [] if is_cautionary else texts
+                is_title = hidden is not None and title_likeness(heading, hidden.keys) >= 90
+                label_lines += [] if is_cautionary or is_title else texts
                 continue
             group = [first.after(first.lead), *group[1:]]
         whole = " ".join(texts)
@@ -100,7 +104,10 @@ def _continues(before: Block, block: Block, is_new_page: bool) -> bool:
         return False
     if is_lower or _DANGLING.search(last[-6:]):
         return True
-    is_broken = is_new_page or block.follows_line
+    # A column ends without any mark. An entry of a list often has no full stop, so it proves nothing.
+    is_broken = (
+        is_new_page or block.follows_line or (before.words >= 15 and text[0] in '“"($')
+    ) and not LIST_MARKER.match(last)
     return is_broken and before.words >= 8 and not before.looks_like_heading and not block.looks_like_heading
 
 

@@ -27,7 +27,9 @@ def follow(item: str, pointer: str, report: list[Block], method: str) -> Span | 
     is_whole = item == "7"  # a pointer to a part of MD&A quotes MD&A's title too
     named = [key for key in quoted if key and (is_whole or not key.startswith(("management", "financialreview")))]
     for keys in (ITEMS_10K[item].keys, named, known):
-        if keys and (start := best_title(report, titles, keys, pages)):
+        start = best_title(report, titles, keys, pages) if keys else None
+        # A title some way into the pages heads only a part of what is meant.
+        if start and not (is_whole and pages and pages[0][0] + 1 < (start.page or 0) <= pages[0][1]):
             return Span(item, start.text, method, section_under(report, titles, start, pages))
     body = [block for pair in pages for block in on_pages(report, pair)]
     return Span(item, ITEMS_10K[item].titles[0], f"{method}_pages", body) if body else None

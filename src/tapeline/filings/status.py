@@ -9,7 +9,8 @@ Status = Literal["present", "by_reference", "not_applicable", "not_found"]
 
 _NOT_APPLICABLE = re.compile(
     r"\b(?:not applicable|inapplicable|does not apply|not (?:be )?required|omitted|smaller reporting compan|"
-    r"small business issuer|nothing to report)|^\W*(?:none|n/?a|no|nil|(?:removed and |intentionally )?reserved)\W*$"
+    r"small business issuer|nothing to report|there (?:are|were) none)|^\W*(?:none|n/?a|no|nil|(?:removed and "
+    r"|intentionally )?reserved)\W*$"
     r"|^\W*none[.;]",
     re.I,
 )
@@ -20,14 +21,17 @@ _POINTER = re.compile(
     r"|\b(?:can|may|will) be found\b|\byou can find\b"
     r"|\b(?:set forth|included|contained|appears?|appearing|presented|provided|discussed|described|located|listed"
     r"|filed|"
-    r"submitted|disclosed|reported|begins?|found|attached|follows?)\b.{0,100}?"
-    r"(?:\b(?:items? \d|pages? [F\d]|notes? \d|part [IV]+\b|annual report|proxy statement|caption|heading|section|MD&A|"
+    r"submitted|supplied|disclosed|reported|begins?|found|attached|follows?)\b.{0,100}?"
+    r"(?:\b(?:items? \d|pages? [F\d]|notes? \d|part [IV]+\b|annual report|proxy statement|table of contents|index"
+    r"|exhibit 13|schedule 14A|caption|heading|section|MD&A|"
     r"management['’]s discussion|this (?:report|form))|[“\"])",
     re.I,
 )
 _OTHER_ITEM = re.compile(r"\bitems? \d|introductory note", re.I)
 _LONGEST_POINTER = 250  # words
 _LONGEST_REFUSAL = 70
+# The words that can stand beside a pointer without answering the item themselves.
+_LONGEST_ASIDE = {"1A": 120, "1C": 50, "7": 120, "7A": 70, "8": 120, "I-2": 120}
 
 # Words. Outside these, a boundary is more likely wrong than the section unusual.
 _USUAL_SIZE = {
@@ -52,22 +56,33 @@ _USUAL_SIZE = {
 }
 
 
-def status_of(text: str, is_current_report: bool) -> Status:
+def status_of(item: str, text: str, is_current_report: bool) -> Status:
     """The status of a section that has text."""
     words = len(text.split(maxsplit=_LONGEST_POINTER))
     if words > _LONGEST_POINTER:
         return "present"
-    said = [sentence for line in text.split("\n") if line for sentence in sentences(line)]
-    pointers = [sentence for sentence in said if _POINTER.search(sentence)]
+    said = [sentence for line in text.split("\n") if any(map(str.isalnum, line)) for sentence in sentences(line)]
+    if not said or (words <= 8 and _NOT_APPLICABLE.search(said[-1])):
+        return "not_applicable"
+    pointers = [sentence for sentence in said if _is_pointer(item, sentence)]
     pointing = sum(len(sentence.split()) for sentence in pointers)
     if is_current_report:
         # "The press release is incorporated by reference" ends most 8-K items, which still report their event.
-        if words <= 6 and _NOT_APPLICABLE.search(text):
-            return "not_applicable"
         return "by_reference" if pointing == words and all(map(_OTHER_ITEM.search, pointers)) else "present"
     if words <= _LONGEST_REFUSAL and _NOT_APPLICABLE.search(text) and (not pointers or _NOT_APPLICABLE.search(said[0])):
         return "by_reference" if "proxy statement" in text.lower() else "not_applicable"
-    return "by_reference" if pointers and (pointing >= 0.6 * words or words - pointing < 15) else "present"
+    if not pointers:
+        return "present"
+    leads_in_to_list = pointers[0] is said[0] and said[0].endswith(":")
+    is_mostly_pointer = pointing >= 0.6 * words or words - pointing < _LONGEST_ASIDE.get(item, 20)
+    return "by_reference" if leads_in_to_list or is_mostly_pointer else "present"
+
+
+def _is_pointer(item: str, sentence: str) -> bool:
+    if sentence.startswith(("No ", "There were no", "There are no")) or not _POINTER.search(sentence):
+        return False
+    # Most Items 1C end by recommending the risk factors, which do not answer the item.
+    return item != "1C" or "risk factors" not in sentence.lower() or "incorporated" in sentence
 
 
 def has_odd_size(item: str, words: int) -> bool:

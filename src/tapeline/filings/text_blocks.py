@@ -8,8 +8,9 @@ from tapeline.filings.blocks import LIST_MARKER, UNDERLINE, Block, ends_sentence
 _PAGE = re.compile(r"<PAGE>[ \t]*\d*[ \t]*$|<PAGE>|\f", re.I | re.M)
 _SGML_TAG = re.compile(r"</?(?:TABLE|CAPTION|S|C|FN|F\d+|R|PRE|TEXT)>", re.I)
 _RULE = re.compile(r"[-=_*\s]*")
-_FIGURE = re.compile(r"(?: {3}|\t|\.{3} ?|\$ +)[$(-]*\d[\d,.]*[)%]*(?= {2}|\t|\s*$)")
+_FIGURE = re.compile(r"(?: {3}|\t|\.{3} ?|\$ +)[$(-]*\d[\d,.]*[)%]*(?= {2}| \$|\t|\s*$)")
 _STRUCTURE = re.compile(r"(?:items?\s*\d|part\s+[IV]+\b|signatures?\s*$)", re.I)
+_CENTRED_NUMBER = re.compile(r"[ \t]{4,}-? ?\d{1,3} ?-?")
 _FULL_LINE = 55  # typists wrapped at 65 to 80 columns, so a shorter line was ended on purpose
 
 
@@ -65,6 +66,8 @@ def _starts_block(previous: str, line: str) -> bool:
     before, text = previous.strip(), line.strip()
     is_closed = ends_sentence(before) or before.endswith(":")
     if len(before) > 200:  # text saved with one paragraph to a line
+        return True
+    if _CENTRED_NUMBER.fullmatch(line) or _CENTRED_NUMBER.fullmatch(previous):
         return True
     if _STRUCTURE.match(text):
         return is_closed or len(before) < _FULL_LINE or is_title_case(before)

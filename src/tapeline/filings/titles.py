@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from tapeline.filings.blocks import BOLD, Block, is_title_case
-from tapeline.filings.forms import ITEMS_10K, letters
-from tapeline.filings.headings import title_likeness
+from tapeline.filings.blocks import BOLD, BULLETS, Block, is_title_case
+from tapeline.filings.forms import letters
+from tapeline.filings.headings import SHORT_ANSWER, title_likeness
 
 Pages = tuple[int, int]  # the first and the last
 
@@ -20,7 +20,16 @@ _LANDMARK = re.compile(
     r"|notesto(?:the)?consolidatedfinancialstatements$|signatures$|(?:form[kq])?crossreferenceindex"
 )
 _STATEMENT = re.compile(r"consolidated(?:statements?of|balancesheets?$)|statements?ofconsolidated")
-_TOPICS = {"marketrisk": "quantitativeandqualitative", "cybersecurity": "cybersecurity", "riskfactors": "riskfactors"}
+# On the page that an index gives, a title with these words will do. Each is keyed by how the item's title opens.
+_TOPICS = {
+    "business": "business",
+    "riskfactors": "riskfactors",
+    "cybersecurity": "cyber",
+    "properties": "properties",
+    "managementsdiscussion": "discussionandanalysis",
+    "quantitative": "marketrisk",
+    "controls": "controlsandprocedures",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,9 @@ def find_titles(blocks: list[Block]) -> list[Title]:
         text = block.text[: block.lead] if block.lead else block.text
         if len(text) > 160 or (block.is_tabular and (block.is_row or not block.lead)) or text[-1].isdigit():
             continue
-        if not (block.looks_like_heading or (block.lead > 3 and is_title_case(text) and not block.is_row)):
+        if not (block.looks_like_heading or (len(text) > 3 and is_title_case(text) and not block.is_row)):
+            continue
+        if text[0] in BULLETS:
             continue
         key = letters(re.sub(r"\(.*?\)", "", text))
         if block.is_furniture:  # where a running header first appears, it is the title
@@ -78,50 +89,64 @@ def best_title(
     blocks: list[Block], titles: Iterable[Title], keys: Sequence[str], pages: Sequence[Pages] = ()
 ) -> Title | None:
     """The most prominent title that spells one of `keys` and has text under it, on the pages if they are given."""
-    topics = [topic for topic, opening in _TOPICS.items() if keys[0].startswith(opening)] if pages else []
+    topics = (
+        [topic for opening, topic in _TOPICS.items() if any(key.startswith(opening) for key in keys[:1])]
+        if pages
+        else []
+    )
     ranked = []
     for title in titles:
         is_on_page = any(first <= (title.page or -1) <= last for first, last in pages)
         is_exact = title_likeness(title.key, keys) >= 90
         if (is_exact or (is_on_page and any(topic in title.key for topic in topics))) and _has_text(blocks, title):
             is_off_page = bool(pages) and title.page is not None and not is_on_page
-            ranked.append(((not is_off_page, is_exact, title.prominence, -title.index), title))
+            ranked.append(((not is_off_page, title.prominence[0], is_exact, title.prominence, -title.index), title))
     return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
 def section_under(
     blocks: list[Block], titles: list[Title], start: Title, pages: Sequence[Pages] = (), stops: Collection[int] = ()
 ) -> list[Block]:
-    """The blocks under a title, up to one of `stops`, the end of its pages, or a title that is not part of it."""
-    last_page = next((last for first, last in pages if first <= (start.page or -1) <= last and last > first), None)
-    end = min((stop for stop in stops if stop > start.index), default=len(blocks))
-    if last_page:
-        end = next((index for index in range(start.index, end) if (blocks[index].page or 0) > last_page), end)
-    has_subheadings = title_likeness(start.key, ITEMS_10K["7A"].keys) >= 90 or "marketrisk" in start.key
-    has_prose = blocks[start.index].is_prose
-    has_smaller = False
-    previous = start.index
-    for title in titles:
-        if not start.index < title.index < end or title_likeness(title.key, [start.key]) >= 80:
-            continue
-        has_prose = has_prose or any(block.is_prose for block in blocks[previous : title.index])
-        previous = title.index
-        is_peer = title.prominence > start.prominence or (title.prominence == start.prominence and has_subheadings)
-        is_peer = is_peer or (has_smaller and title.prominence[0] == start.prominence[0])
-        is_landmark = _LANDMARK.match(title.key) or (_STATEMENT.match(title.key) and _opens_statement(blocks, title))
-        is_inside_pages = last_page is not None and (title.page or 0) < last_page
-        is_running = blocks[title.index].is_furniture
-        if (
-            has_prose
-            and not is_inside_pages
-            and ((is_peer and not is_running) or (is_landmark and not _is_financial(start)))
-        ):
-            end = title.index
-            break
-        has_smaller = has_smaller or (title.prominence[0] < start.prominence[0] and not is_running)
-        has_subheadings = has_subheadings or (title.prominence < start.prominence and not is_running)
+    """The blocks under a title, up to one of `stops`, a title that is no part of it, or the end of its pages."""
+    last_page = next((last for first, last in pages if first <= (start.page or -1) <= last), None)
+    stop = min((stop for stop in stops if stop > start.index), default=len(blocks))
+    end = _next_peer(blocks, [title for title in titles if start.index < title.index < stop], start, last_page) or stop
+    # A filer's page numbers can be one out, so a title on the next page is trusted above them.
+    if last_page and any((block.page or 0) > last_page + 1 for block in blocks[start.index : end]):
+        end = next(index for index in range(start.index, end) if (blocks[index].page or 0) > last_page)
     run_in = blocks[start.index].after(len(start.text))
     return ([replace(run_in, is_furniture=False)] if run_in.text else []) + blocks[start.index + 1 : end]
+
+
+def _next_peer(blocks: list[Block], below: list[Title], start: Title, last_page: int | None) -> int | None:
+    """Where the next section begins. A title set like `start` may be a sub-heading, unless those are set smaller."""
+    # Under a title of the filer's own, market risk is one of MD&A's sub-headings, and the next of them ends it.
+    is_minor = ("marketrisk" in start.key or "financialrisk" in start.key) and "qualitative" not in start.key
+    first_prose = next((index for index in range(start.index, len(blocks)) if blocks[index].is_prose), len(blocks))
+    has_lesser = has_smaller = False
+    for title in below:
+        if title_likeness(title.key, [start.key]) >= 80:
+            continue
+        is_running = blocks[title.index].is_furniture
+        is_past_pages = last_page is not None and (title.page or 0) > last_page
+        is_inside_pages = last_page is not None and (title.page or 0) < last_page
+        size, own_size = title.prominence[0], start.prominence[0]
+        is_peer = (
+            size > own_size
+            or (size == own_size and has_smaller)
+            or (title.prominence >= start.prominence and (is_minor or is_past_pages or (has_lesser and last_page)))
+        )
+        is_end = (is_peer and not is_running) or ("financialstatements" not in start.key and is_landmark(blocks, title))
+        if is_end and title.index > first_prose and not is_inside_pages:
+            return title.index
+        has_smaller |= size < own_size and not is_running
+        has_lesser |= title.prominence < start.prominence and not is_running
+    return None
+
+
+def is_landmark(blocks: list[Block], title: Title) -> bool:
+    """Whether a title opens the accounts, their auditor's report or the back matter."""
+    return bool(_LANDMARK.match(title.key) or (_STATEMENT.match(title.key) and _opens_statement(blocks, title)))
 
 
 def on_pages(blocks: list[Block], pages: Pages) -> list[Block]:
@@ -138,16 +163,18 @@ def on_pages(blocks: list[Block], pages: Pages) -> list[Block]:
 
 
 def _has_text(blocks: list[Block], title: Title) -> bool:
-    """False for a line of a contents page."""
-    below = blocks[title.index : title.index + 40]
-    for block in below:
-        if block.is_prose or block.text.lower().rstrip(".") in ("none", "not applicable"):
+    """False for a line of a contents page, which has only more such lines under it."""
+    entries = 0
+    for block in blocks[title.index : title.index + 40]:
+        if (
+            block.is_prose
+            or SHORT_ANSWER.match(block.text)
+            or (block.is_tabular and "consolidated" in block.text.lower() and "financialstatements" in title.key)
+        ):
             return True
-        if block is not below[0] and block.text[-1].isdigit() and block.is_row and block is below[1]:
-            return (
-                sum(near.is_row and near.text[-1].isdigit() for near in blocks[max(title.index - 3, 0) : title.index])
-                < 2
-            )
+        entries += block.is_row and block.text[-1].isdigit() and "$" not in block.text and "," not in block.text
+        if entries > 2 and blocks[title.index].is_tabular:
+            break
     return False
 
 
@@ -156,7 +183,3 @@ def _opens_statement(blocks: list[Block], title: Title) -> bool:
     below = blocks[title.index + 1 : title.index + 16]
     is_page_top = any(block.starts_page for block in blocks[max(title.index - 3, 0) : title.index + 1])
     return is_page_top and not any(block.is_prose for block in below) and sum(block.is_tabular for block in below) > 8
-
-
-def _is_financial(title: Title) -> bool:
-    return "financialstatements" in title.key
