@@ -28,9 +28,21 @@ index_rows AS (
     SELECT i.* REPLACE (coalesce(files.accession, i.accession) AS accession)
     FROM {{ ref('filing_index') }} AS i
     LEFT JOIN files USING (path)
+),
+
+-- A download counts while the settings ask for it. One that is pending is no filing yet.
+downloads AS (
+    SELECT d.* EXCLUDE (fiscal_year) REPLACE (coalesce(d.size_bytes, listed.size_bytes) AS size_bytes)
+    FROM {{ ref('edgar_downloads') }} AS d
+    JOIN (
+        SELECT accession, max(size_bytes) AS size_bytes FROM {{ ref('edgar_listings') }} GROUP BY accession
+    ) AS listed USING (accession)
+    WHERE d.status != 'pending'
 )
 
 SELECT path AS source, if(is_submission, 0, 1000000) AS authority, * FROM files
+UNION ALL BY NAME
+SELECT 'EDGAR ' || accession AS source, 0 AS authority, * FROM downloads
 UNION ALL BY NAME
 SELECT
     file || ', row ' || "row" AS source,

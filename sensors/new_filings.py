@@ -1,0 +1,132 @@
+"""The sensors that take in new filings, from EDGAR and from the user's folders."""
+
+from collections.abc import Collection
+
+import dagster as dg
+
+from tapeline.fingerprint import fingerprint
+from tapeline.graph.node import Node
+from tapeline.graph.nodes import all_nodes, upstream_of
+from tapeline.graph.stamps import Stamps
+from tapeline.project import Project
+from tapeline.resources.edgar import EdgarResource
+from tapeline.sensors.attempts import Attempts
+from tapeline.sensors.nightly import status, years_in_use
+
+NEW_ACCESSIONS, NEW_FILES, COMPANIES = "new_accessions", "new_files", "companies"
+FILE_READERS = ("documents", "filing_index")
+PER_FILING_RESULTS = ("events", "amendments", "labels")
+SCORES = "live_scores"
+NIGHTLY_ONLY = ("market_downloads",)
+# Label with direct calls: a batch can take a day.
+DIRECT = {"tapeline/direct": "true"}
+# Dagster ends a tick after 60 s. The indexes have their own share, so that a slow feed cannot hold up a catch-up.
+FEED_SECONDS, INDEX_SECONDS = 20, 15
+
+_PENDING = """
+    SELECT min(coalesce(c.fiscal_year, year(n.filing_date) - 1)), max(coalesce(c.fiscal_year, year(n.filing_date) + 1))
+    FROM edgar_notices AS n
+    LEFT JOIN filing_catalog AS c USING (accession)
+    ANTI JOIN filings USING (accession)
+    ANTI JOIN rejects USING (accession)
+    WHERE {in_sample} HAVING count(*) > 0"""
+
+
+def per_filing_nodes(sources: Collection[str]) -> list[Node]:
+    """What lies between `sources` and a labelled, scored filing. Prices, models and studies stay as they are."""
+    known = {name for node in all_nodes() for name in node.assets}
+    needed = {node.name for node in upstream_of(known.intersection(PER_FILING_RESULTS))} - set(NIGHTLY_ONLY)
+    changing, chosen = set[str](), []
+    for node in all_nodes():
+        if node.name in sources or SCORES in node.assets or (node.name in needed and changing.intersection(node.reads)):
+            changing.update(node.assets)
+            chosen.append(node)
+    return chosen
+
+
+def definitions(project: Project) -> dg.Definitions:
+    edgar = project.settings.edgar
+    new_accessions = dg.define_asset_job(
+        NEW_ACCESSIONS,
+        _selection(per_filing_nodes(["edgar_listings"])),
+        description="Fetch, read, label and score the filings that the sensor noticed.",
+        config=dg.RunConfig(resources={"edgar": EdgarResource(task="notices")}),
+        run_tags=DIRECT,
+    )
+    new_files = dg.define_asset_job(
+        NEW_FILES,
+        _selection(per_filing_nodes(FILE_READERS)),
+        description="Read, label and score the new files under [inputs] filings.",
+        run_tags=DIRECT,
+    )
+    companies = dg.define_asset_job(
+        COMPANIES, _selection(upstream_of(["edgar_universe"])), description="Find the CIKs of the companies to watch."
+    )
+
+    @dg.sensor(
+        jobs=[new_accessions, companies],
+        minimum_interval_seconds=edgar.poll_seconds,
+        default_status=dg.DefaultSensorStatus(status(edgar.names_companies)),
+    )
+    def edgar_sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Reads EDGAR's current feed, and the daily indexes of any days that were missed."""
+        return watch_edgar(project, context)
+
+    @dg.sensor(
+        job=new_files,
+        minimum_interval_seconds=edgar.poll_seconds,
+        default_status=dg.DefaultSensorStatus(status(edgar.watch_files)),
+    )
+    def folder_sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Looks for new and changed files under [inputs] filings and filing_index."""
+        return watch_files(project, context)
+
+    return dg.Definitions(jobs=[new_accessions, new_files, companies], sensors=[edgar_sensor, folder_sensor])
+
+
+def watch_edgar(project: Project, context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    """What is pending is read from the warehouse and not from a cursor, so nothing is lost with a tick or a run."""
+    from tapeline.edgar.universe import in_sample, sample_values
+    from tapeline.edgar.watch import read_daily_indexes, read_feed
+
+    settings, warehouse = project.settings, project.warehouse
+    if not settings.edgar.names_companies:
+        return dg.SkipReason("No companies are named under [edgar].")
+    stamps, [universe] = Stamps.read(project), _named(["edgar_universe"])
+    due = stamps.due(universe)
+    if not stamps.revisions["issuer_tickers"] or not stamps.is_current(universe, [], due):
+        return Attempts(project, context.instance, COMPANIES).request(due)
+
+    faults = []
+    for read, seconds in ((read_feed, FEED_SECONDS), (read_daily_indexes, INDEX_SECONDS)):
+        with EdgarResource().client(settings, seconds) as client:
+            faults += read(client, warehouse)
+    for fault in faults:
+        context.log.warning(fault)
+    if client.limiter.pause_left():  # a run could only use up an attempt
+        return dg.SkipReason("; ".join(faults) or "The SEC blocked a request.")
+
+    with warehouse.transaction() as transaction:
+        spans = transaction.execute(_PENDING.format(in_sample=in_sample("n")), **sample_values(settings.edgar))
+        [(notices,)] = transaction.execute("SELECT count(*) FROM edgar_notices")
+    attempts = Attempts(project, context.instance, NEW_ACCESSIONS)
+    if years := [*(year for span in spans for year in span), *attempts.failed_years()]:
+        return attempts.request(f"notice-{notices}", years)
+    return dg.SkipReason("; ".join(faults) or "No new filings.")
+
+
+def watch_files(project: Project, context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    stamps = Stamps.read(project)
+    due = [(node, stamps.due(node)) for node in _named(FILE_READERS)]
+    attempts = Attempts(project, context.instance, NEW_FILES)
+    if all(stamps.is_current(node, [], stamp) for node, stamp in due) and not attempts.failed_years():
+        return dg.SkipReason("No new files.")
+    return attempts.request(fingerprint([stamp for _, stamp in due]), years_in_use(project))
+
+
+def _named(names: Collection[str]) -> list[Node]:
+    return [node for node in all_nodes() if node.name in names]
+
+
+def _selection(nodes: Collection[Node]) -> dg.AssetSelection:
+    return dg.AssetSelection.assets(*(name for node in nodes for name in node.assets))
