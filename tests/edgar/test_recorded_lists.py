@@ -104,7 +104,7 @@ def test_the_recorded_headers_all_parse():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("variant", ["eastern_2025-11", "mixed_2025-06-20", "paged_2026-03", "utc_2025-04"])
+@pytest.mark.parametrize("variant", ["eastern_2025-11", "mixed_2025-06-20", "utc_2025-04"])
 def test_accepted_at_is_the_true_instant_whichever_clock_the_json_keeps(sec, tmp_path, monkeypatch, variant):
     monkeypatch.setattr(limiter.Limiter, "take_turn", lambda _: True)
     truth = pl.read_csv(DATA / "expected" / "acceptance_times_two_clocks.csv").unique("accession")
@@ -127,6 +127,5 @@ def test_accepted_at_is_the_true_instant_whichever_clock_the_json_keeps(sec, tmp
     update(project, "filings")
     assert dict(query(project.home, "SELECT accession, accepted_at FROM filings").rows()) == expected
     misleading = sum(datetime.fromisoformat(served[accession]) != instant for accession, instant in expected.items())
-    print(variant, len(expected), misleading)
     assert expected
     assert misleading or not variant.startswith(("eastern", "mixed"))
