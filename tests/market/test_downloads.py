@@ -204,11 +204,13 @@ def test_from_filings_to_returns(server, tmp_path):
         (True, {}, "yahoo"),
         (False, {"market": {"source": "tiingo"}}, "tiingo"),
         (True, {"market": {"source": "none"}}, None),
+        (True, {"edgar": {"url": "http://127.0.0.1:8000"}}, None),
         (True, {"simulated": True}, None),
         (True, {"market": {"source": "yahoo"}, "inputs": {"prices": "p.csv"}}, None),
     ],
 )
 def test_when_prices_are_downloaded(monkeypatch, uses_edgar, values, source):
+    monkeypatch.delenv("EDGAR_BASE_URL", raising=False)
     monkeypatch.setattr(Edgar, "is_configured", uses_edgar)
     assert download_source(Settings.model_validate(values)) == source
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from tapeline.settings.edgar import SEC
 from tapeline.settings.root import Settings
 
 Source = Literal["yahoo", "tiingo"]
@@ -12,4 +13,5 @@ def download_source(settings: Settings) -> Source | None:
     asked = settings.market.source
     if settings.inputs.prices or settings.simulated or asked == "none":
         return None
-    return asked or ("yahoo" if settings.edgar.is_configured else None)
+    # Someone who reads EDGAR from a mirror may be cut off from the internet, or mean to be.
+    return asked or ("yahoo" if settings.edgar.is_configured and settings.edgar.site == SEC else None)
