@@ -1,8 +1,9 @@
 """EDGAR, and what a run asks of it."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from tapeline.errors import TapelineError
 from tapeline.project import Project
@@ -13,12 +14,22 @@ if TYPE_CHECKING:
     from tapeline.edgar.client import EdgarClient
 
 
+TASK_TAG = "tapeline/edgar"
+
+
 class EdgarResource(dg.ConfigurableResource):
-    """The SEC's site. `task` is backfill (the run's fiscal years), notices (only what the sensor noticed) or reconcile
-    (what the daily index adds, and every download that is pending).
+    """The SEC's site. The run's tag tapeline/edgar says what to ask of it: backfill (the run's fiscal years), notices
+    (only what the sensor noticed) or reconcile (what the daily index adds, and every download that is pending).
     """
 
-    task: Literal["backfill", "notices", "reconcile"] = "backfill"
+    _task: str = PrivateAttr("backfill")
+
+    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
+        self._task = context.run.tags.get(TASK_TAG, self._task) if context.run else self._task
+
+    @property
+    def task(self) -> str:
+        return self._task
 
     def client(self, settings: Settings, seconds: float | None = None) -> "EdgarClient":
         from tapeline.edgar.client import EdgarClient

@@ -9,7 +9,7 @@ from tapeline.graph.node import Node
 from tapeline.graph.nodes import all_nodes, upstream_of
 from tapeline.graph.stamps import Stamps
 from tapeline.project import Project
-from tapeline.resources.edgar import EdgarResource
+from tapeline.resources.edgar import TASK_TAG, EdgarResource
 from tapeline.sensors.attempts import Attempts
 from tapeline.sensors.nightly import status, years_in_use
 
@@ -50,8 +50,7 @@ def definitions(project: Project) -> dg.Definitions:
         NEW_ACCESSIONS,
         _selection(per_filing_nodes(["edgar_listings"])),
         description="Fetch, read, label and score the filings that the sensor noticed.",
-        config=dg.RunConfig(resources={"edgar": EdgarResource(task="notices")}),
-        run_tags=DIRECT,
+        run_tags=DIRECT | {TASK_TAG: "notices"},
     )
     new_files = dg.define_asset_job(
         NEW_FILES,

@@ -9,7 +9,7 @@ from tapeline.graph.factory import EVERYTHING
 from tapeline.graph.run import year_tags
 from tapeline.graph.stamps import Stamps
 from tapeline.project import Project
-from tapeline.resources.edgar import EdgarResource
+from tapeline.resources.edgar import TASK_TAG
 
 NIGHTLY = "nightly"
 NEW_YORK = "America/New_York"
@@ -40,7 +40,7 @@ def definitions(project: Project) -> dg.Definitions:
     nightly = dg.define_asset_job(
         NIGHTLY,
         description="Reconcile with EDGAR's daily index, update prices, and bring the studies and report up to date.",
-        config=dg.RunConfig(resources={"edgar": EdgarResource(task="reconcile")}),
+        run_tags={TASK_TAG: "reconcile"},
     )
 
     @dg.schedule(
