@@ -5,13 +5,32 @@ from typing import Any
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.settings.root import Settings
-from tapeline.warehouse.tables.labels import ANNOTATOR_LABELS, CONSENSUS, LABEL_UNITS
+from tapeline.warehouse.tables.labels import ANNOTATOR_LABELS, CONSENSUS, LABEL_UNITS, LABELS
 
 IN_YEARS = "fiscal_year IN $years"
+
+CORRECTED = """
+    WITH latest AS (
+        SELECT rubric, unit_id, text_hash, dimension, arg_max(label, corrected_at) AS label
+        FROM corrections GROUP BY ALL),
+    binding AS (SELECT * FROM latest SEMI JOIN allowed USING (rubric, dimension, label))
+    SELECT rubric, rubric_version, unit_id, dimension, accession, label_units.fiscal_year,
+           coalesce(binding.label, consensus.label) AS label,
+           if(binding.label IS NULL, confidence, NULL) AS confidence,
+           if(binding.label IS NULL, source, 'correction') AS source,
+           if(binding.label IS NULL, agreement, 'corrected') AS agreement
+    FROM consensus JOIN label_units USING (rubric, unit_id)
+    LEFT JOIN binding USING (rubric, unit_id, text_hash, dimension)
+    WHERE label_units.fiscal_year IN $years AND coalesce(binding.label, consensus.label) IS NOT NULL"""
 
 
 def _scopes(settings: Settings) -> Any:
     return {name: (rubric.unit, rubric.sections) for name, rubric in load_rubrics(settings.labelling.rubrics).items()}
+
+
+def _allowed(settings: Settings) -> list[tuple[str, str, str]]:
+    rubrics = load_rubrics(settings.labelling.rubrics).values()
+    return [(rubric.name, d.name, value) for rubric in rubrics for d in rubric.dimensions for value in d.values]
 
 
 def _instruments(settings: Settings) -> Any:
@@ -38,6 +57,7 @@ def label_units(step: Step) -> None:
     reads=["label_units"],
     peeks=["sections", "paragraphs", "filing_catalog"],
     uses=_instruments,
+    resources=["annotators"],
     by_year=True,
 )
 def annotate(step: Step) -> None:
@@ -53,12 +73,13 @@ def annotate(step: Step) -> None:
     from tapeline.instruments.labelling import label_corpus
 
     labelling = step.settings.labelling
+    orders = step.resources.annotators.orders(step.resources.warehouse.run_tags, step.years)
     parts = {ANNOTATOR_LABELS: [ANNOTATOR_LABELS.frame()], CONSENSUS: [CONSENSUS.frame()]}
     for rubric in load_rubrics(labelling.rubrics).values():
         corpus = stored_corpus(step.warehouse, rubric)
         if corpus.units.is_empty():
             continue
-        done = label_corpus(step.home, labelling, rubric, corpus)
+        done = label_corpus(step.home, labelling, rubric, corpus, orders)
         step.gaps += done.gaps
         units = corpus.units.with_columns(rubric=pl.lit(rubric.name), rubric_version=pl.lit(rubric.version))
         for table, rows in ((ANNOTATOR_LABELS, done.votes), (CONSENSUS, done.labels)):
@@ -66,3 +87,14 @@ def annotate(step: Step) -> None:
     with step.warehouse.transaction() as transaction:
         for table, frames in parts.items():
             transaction.replace(table, pl.concat(frames), IN_YEARS)
+
+
+@asset(LABELS, reads=["consensus", "label_units", "corrections"], uses=_allowed, by_year=True)
+def labels(step: Step) -> None:
+    """A reviewer's latest correction overrides the models, while its text is unchanged and its label still exists."""
+    import polars as pl
+
+    schema = dict.fromkeys(["rubric", "dimension", "label"], pl.String)
+    step.warehouse.replace(
+        LABELS, CORRECTED, IN_YEARS, allowed=pl.DataFrame(_allowed(step.settings), schema, orient="row")
+    )

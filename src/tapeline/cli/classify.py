@@ -3,6 +3,10 @@ from typing import Annotated
 
 import typer
 
+from tapeline.cli.label import end_incomplete
+from tapeline.cli.options import Config, Home
+from tapeline.home import DEFAULT_HOME
+
 app = typer.Typer()
 
 
@@ -11,11 +15,25 @@ def classify(
     rubric: Annotated[str, typer.Argument(help="A built-in rubric's name, or the path of a rubric's TOML file.")],
     file: Annotated[Path, typer.Argument(help="A table with the columns id and text.")],
     confidence: Annotated[bool, typer.Option("--confidence", help="Add each label's confidence.")] = False,
+    llm: Annotated[
+        bool, typer.Option("--llm", help="Use the LLMs of the settings, by direct calls within their budget.")
+    ] = False,
+    config: Config = None,
+    home: Home = DEFAULT_HOME,
 ) -> None:
-    """Label your own texts with the local model. Prints CSV: id, and a column per dimension."""
+    """Label your own texts, by default with the local model. Prints CSV: id, and a column per dimension."""
     from tapeline.instruments.classify import as_csv, label_locally, one_row_each, read_texts
     from tapeline.instruments.rubric import load_rubric
 
     chosen, table = load_rubric(rubric), read_texts(file)
-    labels = label_locally(chosen, table["text"].to_list())
+    texts, gaps = table["text"].to_list(), []
+    if llm:
+        from tapeline.instruments.labelling import label_directly
+        from tapeline.project import open_project
+
+        done = label_directly(open_project(home, config), chosen, texts)
+        labels, gaps = done.labels, done.gaps
+    else:
+        labels = label_locally(chosen, texts)
     print(as_csv(one_row_each(chosen, table.select("id"), labels, confidence=confidence)), end="")
+    end_incomplete(gaps)

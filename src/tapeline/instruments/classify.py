@@ -5,9 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from tapeline.instruments.labelling import no_annotator
 from tapeline.instruments.local_labels import predictions
-from tapeline.instruments.rubric import Rubric
+from tapeline.instruments.rubric import Rubric, no_annotator
 from tapeline.students.local import local_model
 from tapeline.tabular.read import Field, read_table
 from tapeline.tabular.write import escape_formulas

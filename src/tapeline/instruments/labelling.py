@@ -1,7 +1,7 @@
 """Applying a rubric's instrument: the LLMs that the settings name, or else the local model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,13 @@ import polars as pl
 from tapeline.errors import TapelineError, did_you_mean
 from tapeline.instruments.corpus import Corpus, given_corpus
 from tapeline.instruments.local_labels import local_votes
-from tapeline.instruments.rubric import Rubric, load_rubrics
+from tapeline.instruments.panel import Panel
+from tapeline.instruments.rubric import Rubric, load_rubrics, no_annotator
+from tapeline.llm.ledger import open_ledger
+from tapeline.llm.orders import Orders
+from tapeline.llm.provider import has_key
+from tapeline.progress import say
+from tapeline.project import Project
 from tapeline.settings.labelling import Annotator, Labelling
 from tapeline.warehouse.store import Warehouse
 
@@ -30,7 +36,13 @@ def instruments_state(labelling: Labelling) -> Any:
     for name in labelling.llm_rubrics or ():
         if name not in rubrics:
             raise TapelineError(f"[labelling] llm_rubrics: no rubric '{name}'; {did_you_mean(name, rubrics)}")
-    return rubrics
+    # Neither the budget nor an address is here: they cannot change a label that has been given.
+    llms = [[(llm.name, llm.max_output_tokens, has_key(llm)) for llm in group] for group in _groups(labelling)]
+    return rubrics, llms, labelling.llm_rubrics
+
+
+def _groups(labelling: Labelling) -> list[Sequence[Annotator]]:
+    return [labelling.annotators, labelling.judges, [labelling.other_vendor] if labelling.other_vendor else []]
 
 
 def instrument_name(labelling: Labelling, rubric: Rubric) -> str:
@@ -46,15 +58,42 @@ def instrument_name(labelling: Labelling, rubric: Rubric) -> str:
     return f"{annotators}; judges {judges}" if judges else annotators
 
 
-def label_corpus(home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus) -> Labelled:
+def label_corpus(home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus, orders: Orders) -> Labelled:
+    """The graph's labels. Where LLMs decide, the local model's votes are kept beside theirs and never stand in."""
+    local = _by_local_model(home, rubric, corpus)
+    if not labelling.uses_llms(rubric.name):
+        if local is None:
+            raise no_annotator(rubric)
+        return local
+    done = _by_panel(home, labelling, Panel(rubric, labelling.annotators, labelling.judges), corpus, orders)
+    return replace(done, votes=pl.concat([done.votes, local.votes])) if local else done
+
+
+def _by_local_model(home: Path, rubric: Rubric, corpus: Corpus) -> Labelled | None:
     from tapeline.students.local import local_model
 
-    model = local_model(rubric)
-    if model is None:
-        raise no_annotator(rubric)
+    if (model := local_model(rubric)) is None:
+        return None
     votes = local_votes(Warehouse(home), rubric, model, corpus)
     labels = votes.select("unit_id", "dimension", "label", "confidence", source="annotator", agreement=pl.lit("single"))
     return Labelled(labels, votes, [])
+
+
+def _by_panel(home: Path, labelling: Labelling, panel: Panel, corpus: Corpus, orders: Orders) -> Labelled:
+    for llm in panel.seats.values():
+        labelling.refuse_remote(llm)
+    with open_ledger(home) as ledger:
+        standing, gaps = panel.work(ledger, labelling, corpus, orders)
+    if not gaps and not standing.questions.filter(state="keyless").is_empty():
+        say(
+            f"warning: {panel.rubric.name} was labelled without the models that need {' and '.join(panel.missing_keys)}"
+        )
+    labels, votes = (corpus.units.join(rows, on="text_hash") for rows in (standing.labels, standing.votes))
+    return Labelled(
+        labels.select("unit_id", "dimension", "label", "confidence", "source", "agreement"),
+        votes.select("unit_id", "dimension", "annotator", "role", "label", "confidence"),
+        gaps,
+    )
 
 
 def label_texts(
@@ -66,15 +105,33 @@ def label_texts(
     ciks: Sequence[int | None] | None = None,
     variant: str = "",
     annotator: Annotator | None = None,
+    orders: Orders | None = None,
 ) -> Labelled:
     """Label any texts as the graph would, or with `annotator` alone. The unit is `row`, a text's place in `texts`.
 
     An LLM is asked about a text once for each `variant`. A blank text gets no row.
     """
-    done = label_corpus(home, labelling, rubric, given_corpus(texts, ciks))
+    corpus = given_corpus(texts, ciks)
+    if annotator or labelling.uses_llms(rubric.name):
+        annotators, judges = ((annotator,), ()) if annotator else (labelling.annotators, labelling.judges)
+        done = _by_panel(home, labelling, Panel(rubric, annotators, judges, variant), corpus, orders or Orders())
+    else:
+        done = label_corpus(home, labelling, rubric, corpus, Orders())
     labels, votes = (rows.rename({"unit_id": "row"}).sort("row", "dimension") for rows in (done.labels, done.votes))
     return Labelled(labels, votes, done.gaps)
 
 
-def no_annotator(rubric: Rubric) -> TapelineError:
-    return TapelineError(f"nothing can apply '{rubric.name}': give every label an example, or name an LLM annotator")
+def label_directly(project: Project, rubric: Rubric, texts: Sequence[str], *, retry: bool = False) -> Labelled:
+    """Ask the project's LLMs now, for a user who is waiting."""
+    labelling = project.settings.labelling
+    require_llms(labelling, rubric)
+    done = label_texts(project.home, labelling, rubric, texts, orders=Orders(direct="yes", retry=retry))
+    if undecided := done.labels.filter(pl.col("agreement").is_in(["disputed", "failed"]))["row"].n_unique():
+        say(f"warning: {undecided:,} texts lack a label, for want of a usable reply or a majority; see llm_calls")
+    return done
+
+
+def require_llms(labelling: Labelling, rubric: Rubric) -> None:
+    if not labelling.uses_llms(rubric.name):
+        key = "llm_rubrics does not list it" if labelling.annotators else "annotators names none"
+        raise TapelineError(f"no LLM labels '{rubric.name}': [labelling] {key}")

@@ -120,3 +120,7 @@ def load_rubrics(names_or_paths: Iterable[str]) -> dict[str, Rubric]:
         if rubrics.setdefault(rubric.name, rubric) != rubric:
             raise TapelineError(f"{given}: another rubric in the settings is also named '{rubric.name}'")
     return rubrics
+
+
+def no_annotator(rubric: Rubric) -> TapelineError:
+    return TapelineError(f"nothing can apply '{rubric.name}': give every label an example, or name an LLM annotator")

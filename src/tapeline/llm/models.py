@@ -25,6 +25,8 @@ class ProviderFacts:
     """About a million tokens, which fits the smallest queue that OpenAI and Google give an account."""
     bytes_per_token: float = 4.4
     """For estimates."""
+    least_cached_tokens: int = 1024
+    """A shorter rubric is not cached."""
 
 
 PROVIDERS: dict[str, ProviderFacts] = {
@@ -34,10 +36,15 @@ PROVIDERS: dict[str, ProviderFacts] = {
         "anthropic",
         {"annotator": "claude-sonnet-5-6", "judge": "claude-opus-5-6"},
         batch_bytes=16_000_000,
+        least_cached_tokens=512,
         bytes_per_token=3.4,  # models since 4.7 count about 30% more tokens
     ),
     "gemini": ProviderFacts(
-        "google", "GEMINI_API_KEY", "google", {"annotator": "gemini-3.5-flash-lite", "judge": "gemini-3.8-flash"}
+        "google",
+        "GEMINI_API_KEY",
+        "google",
+        {"annotator": "gemini-3.5-flash-lite", "judge": "gemini-3.8-flash"},
+        least_cached_tokens=4096,
     ),
     "openai": ProviderFacts(
         "openai", "OPENAI_API_KEY", "openai", {"annotator": "gpt-6.1-terra", "judge": "gpt-6.2-sol"}

@@ -149,6 +149,9 @@ class Labelling(Section):
         if self.judges and (len(self.judges) % 2 == 0 or not self.annotators):
             raise ValueError("judges must be odd in number, and need annotators")
         for llm in self.llms:
-            if self.local_only and not llm.is_on_premises:
-                raise ValueError(f"local_only is set, and {llm.name} is not served at localhost or a private address")
+            self.refuse_remote(llm)
         return self
+
+    def refuse_remote(self, llm: Annotator) -> None:
+        if self.local_only and not llm.is_on_premises:
+            raise ValueError(f"local_only is set, and {llm.name} is not served at localhost or a private address")
