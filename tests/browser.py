@@ -16,6 +16,7 @@ from projects import TAPELINE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 needs_browser = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not on PATH")
 
@@ -64,16 +65,16 @@ def tapeline_ui(home, **options):
 def browser_page(width=1600, height=1000, **options):
     """A page that can reach only files and loopback. `page.refused` lists what else it asked for."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, ONLY_LOOPBACK])
         page = browser.new_page(viewport={"width": width, "height": height}, **options)
         page.set_default_timeout(90_000)
         page.refused = []
 
-        def refuse(route):
-            page.refused.append(route.request.url)
-            route.abort()
+        def note(request):
+            if request.url.startswith("http") and urlsplit(request.url).hostname != "127.0.0.1":
+                page.refused.append(request.url)
 
-        page.route(lambda url: url.startswith("http") and urlsplit(url).hostname != "127.0.0.1", refuse)
+        page.on("request", note)
         try:
             yield page
         finally:
