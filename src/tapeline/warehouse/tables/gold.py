@@ -1,13 +1,10 @@
 """Gold sets: how each was drawn, what coders said, and the labels that came of it."""
 
 from tapeline.warehouse.schema import Column, Table
+from tapeline.warehouse.tables.labels import DIMENSION, LABEL, RUBRIC, TEXT_HASH, UNIT_ID
 
-RUBRIC = Column("rubric", "VARCHAR", "The rubric's name.")
 GOLD_SET = Column("gold_set", "VARCHAR", "The name given to the draw, or the name of the file under [gold] files.")
-UNIT = Column("unit_id", "VARCHAR", "The accession or the paragraph_id, by the rubric's unit.")
-TEXT_HASH = Column("text_hash", "VARCHAR", "The hash of the unit's text at the time.")
-DIMENSION = Column("dimension", "VARCHAR", "The rubric's dimension.")
-LABEL = Column("label", "VARCHAR", "One of the dimension's labels.")
+SPLIT = Column("split", "VARCHAR", "development, which may be tuned and trained on, or test.")
 SOURCE_KIND = Column("source_kind", "VARCHAR", "Who gave the label: person, filer, model, simulated or unstated.")
 
 GOLD_DRAWS = Table(
@@ -31,8 +28,7 @@ GOLD_DRAW_UNITS = Table(
     columns=(
         RUBRIC,
         GOLD_SET,
-        UNIT,
-        TEXT_HASH,
+        UNIT_ID,
         Column("issuer", "VARCHAR", "The CIK, or the accession where there is none. It lies in one split."),
         Column("stratum", "VARCHAR", "The unit's stratum."),
         Column("inclusion_probability", "DOUBLE", "The unit's chance of being drawn."),
@@ -56,7 +52,7 @@ GOLD_CODINGS = Table(
     columns=(
         RUBRIC,
         GOLD_SET,
-        UNIT,
+        UNIT_ID,
         DIMENSION,
         Column("coder", "VARCHAR", "Who filled in the sheet."),
         Column("is_adjudication", "BOOLEAN", "It settles a disagreement, and overrides the coders."),
@@ -74,7 +70,7 @@ CORRECTIONS = Table(
     key=("rubric", "unit_id", "dimension", "corrected_at"),
     columns=(
         RUBRIC,
-        UNIT,
+        UNIT_ID,
         TEXT_HASH,
         DIMENSION,
         LABEL,
@@ -92,11 +88,11 @@ GOLD_LABELS = Table(
     columns=(
         RUBRIC,
         GOLD_SET,
-        UNIT,
+        UNIT_ID,
         DIMENSION,
         LABEL,
         SOURCE_KIND,
-        Column("split", "VARCHAR", "development, which may be tuned and trained on, or test."),
+        SPLIT,
         Column("inclusion_probability", "DOUBLE", "Its chance of being in the set; null when unknown.", True),
         Column("split_probability", "DOUBLE", "Its chance of being in the set and in this split.", True),
     ),
@@ -110,9 +106,9 @@ GOLD_SETS = Table(
         RUBRIC,
         GOLD_SET,
         DIMENSION,
-        Column("split", "VARCHAR", "development or test."),
+        SPLIT,
         Column("is_drawn", "BOOLEAN", "It was drawn here, and is not a ready-made file."),
-        Column("units", "INTEGER", "Units drawn, or rows in the file."),
+        Column("units", "INTEGER", "Drawn units that are still in the warehouse, or rows in the file."),
         Column("labelled", "INTEGER", "Those with a settled label and a text in the warehouse."),
         Column("disputed", "INTEGER", "Those on which coders disagree, awaiting adjudication."),
         Column("is_complete", "BOOLEAN", "Enough of it is settled for it to be scored."),
@@ -123,5 +119,5 @@ GOLD_FRAMES = Table(
     "gold_frames",
     "The units of which a gold set is a probability sample. A set that is not one, or is unfinished, has no rows.",
     key=("rubric", "gold_set", "dimension", "unit_id"),
-    columns=(RUBRIC, GOLD_SET, DIMENSION, UNIT),
+    columns=(RUBRIC, GOLD_SET, DIMENSION, UNIT_ID),
 )

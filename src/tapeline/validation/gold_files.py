@@ -1,0 +1,51 @@
+"""Ready-made gold labels from the user's tables."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from tapeline.instruments.rubric import Rubric
+from tapeline.tabular.read import Field, read_table, refuse_rows, require_values
+from tapeline.validation.answers import spelled_as, without_repeats
+
+FIELDS = (
+    Field("rubric", "text"),
+    Field("unit_id", "text", ("accession", "paragraph_id", "id")),
+    Field("dimension", "text"),
+    Field("label", "text", ("gold_label", "gold")),
+    Field("source", "text", ("source_kind",), required=False),
+    Field("inclusion_probability", "number", ("probability",), required=False),
+    Field("split", "text", required=False),
+)
+SOURCES = {kind: kind for kind in ("person", "filer", "model", "simulated", "unstated")}
+SOURCES |= {"human": "person", "people": "person", "coder": "person", "llm": "model"}
+SPLITS = {"development": "development", "dev": "development", "train": "development", "test": "test"}
+
+
+def read_gold_file(path: Path, rubrics: Mapping[str, Rubric]) -> pl.DataFrame:
+    """rubric, unit_id, dimension, label, source_kind, inclusion_probability and split. A blank label is null."""
+    table = read_table(path, FIELDS)
+    require_values(path, table, ["rubric", "unit_id", "dimension"])
+    chance = pl.col("inclusion_probability")
+    refuse_rows(path, table, (chance <= 0) | (chance > 1), "inclusion_probability", "is not above 0 and at most 1")
+    table = table.with_columns(
+        spelled_as(path, table, "rubric", list(rubrics)),
+        spelled_as(path, table, "split", SPLITS),
+        # An accession is often written without its dashes.
+        pl.col("unit_id").str.replace(r"^(\d{10})(\d\d)(\d{6})$", "$1-$2-$3"),
+        source_kind=spelled_as(path, table, "source", SOURCES).fill_null("unstated"),
+    )
+    parts = [table.clear()]
+    for (name,), rows in table.group_by("rubric", maintain_order=True):
+        dimensions = {dimension.name: dimension for dimension in rubrics[name].dimensions}
+        rows = rows.with_columns(spelled_as(path, rows, "dimension", list(dimensions)))
+        for (dimension,), part in rows.group_by("dimension", maintain_order=True):
+            # A blank among stated splits or chances is an oversight, and any default for it would bias the scores.
+            require_values(path, part, [c for c in ("split", "inclusion_probability") if part[c].is_not_null().any()])
+            parts.append(part.with_columns(spelled_as(path, part, "label", dimensions[dimension].values)))
+    table = pl.concat(parts).with_columns(pl.col("split").fill_null("test"))
+    table = without_repeats(
+        path, table, ["rubric", "unit_id", "dimension"], ["label", "split", "inclusion_probability"]
+    )
+    return table.drop("source", "row")
