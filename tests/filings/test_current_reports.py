@@ -41,6 +41,11 @@ def test_the_heading_is_hidden_and_the_item_stops_at_the_signatures(body):
     assert (section.item, section.text, section.label_text, section.paragraphs) == ("5.02", NEWS, NEWS, ())
 
 
+def test_the_list_of_exhibits_can_follow_the_signatures():
+    body = bold("Item 8.01 Other Events") + p(NEWS) + SIGNATURES + bold("Item 9.01 Exhibits") + p("99.1 Release")
+    assert texts(body, "8-K") == {"8.01": NEWS, "9.01": "99.1 Release"}
+
+
 def test_items_before_august_2004():
     filing = b"FORM 8-K\n\nItems 1-4. None.\n\nITEM 5 - OTHER EVENTS\n\nWe won.\n\nItem 7. Exhibits\n\n99 Release\n"
     statuses = {code: section.status for code, section in found(filing).items()}

@@ -124,6 +124,11 @@ def test_combined_items_keep_their_text_once():
     assert {(sections[code].status, sections[code].method) for code in ("2", "7A")} == {("by_reference", "combined")}
 
 
+def test_two_headings_over_one_text():
+    sections = found(report(_7=item("7", ""), _7A=item("7A", p(prose("7")))))
+    assert (sections["7"].text, sections["7A"].status) == (prose("7"), "by_reference")
+
+
 def test_items_out_of_order():
     assert texts(report(_1C="", _2=item("2") + item("1C"))) == WHOLE
 

@@ -80,6 +80,11 @@ def test_a_cover_in_words():
     assert (metadata.form, metadata.period, metadata.company) == ("10-K/A", date(1999, 6, 30), "Example Corp.")
 
 
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_line_endings(newline):
+    assert describe(FILING.replace(b"\n", newline)) == describe(FILING)
+
+
 def test_form_families():
     forms = ["10-K405/A", "10ksb", "10-KT", "10-Q/A", "8-K12B", "NT 10-K", "20-F", None]
     assert list(map(form_family, forms)) == ["10-K", "10-K", "10-K", "10-Q", "8-K", None, None, None]

@@ -20,6 +20,17 @@ def test_sub_headings_are_context_and_short_text_stays_in_the_section():
     assert section.text == f"Strategy\n\n{prose('plans')}\n\nIt works.\n\nGovernance. {prose('the board')}"
 
 
+def test_a_heading_in_the_margin_and_a_paragraph_cut_into_lines():
+    lines = textwrap.wrap(
+        "Our Chief Information Security Officer reports each quarter to the Audit Committee. " * 3, 74
+    )
+    section = cyber(table(["<b>Strategy</b>", prose("plans")]) + p(*lines))
+    assert [(x.heading, x.text) for x in section.paragraphs] == [
+        ("Strategy", prose("plans")),
+        ("Strategy", " ".join(lines)),
+    ]
+
+
 def test_bullets_join_their_lead_in_however_they_are_marked_up():
     lead_in, entries = (
         "Our program has these parts:",

@@ -46,7 +46,7 @@ def read_cyd(markup: bytes, tree: "LexborHTMLParser") -> CydFacts:
     facts = CydFacts()
     declared = _PREFIX.search(markup, 0, 65536)
     prefix = declared[1] if declared else b"cyd"
-    if prefix + b":" not in markup:
+    if not declared and b"cyd:" not in markup:
         return facts
     continuations = {node.id: node for node in tree.css(r"ix\:continuation")}
     for fact in tree.css(f'[name^="{prefix.decode()}:"]'):

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tapeline.filings import unnumbered
@@ -11,39 +11,18 @@ from tapeline.filings.blocks import Block, Span
 from tapeline.filings.crossref import CORE, indexed_spans, is_by_item
 from tapeline.filings.forms import ITEMS, Family, form_family
 from tapeline.filings.furniture import mark_furniture
-from tapeline.filings.headings import SHORT_ANSWER, split_run_together
+from tapeline.filings.headings import split_run_together
 from tapeline.filings.html_blocks import html_blocks
-from tapeline.filings.incidents import reports_incident
 from tapeline.filings.metadata import describe
 from tapeline.filings.outline import cut_spans, read_outline
-from tapeline.filings.paragraphs import Paragraph, read_prose
+from tapeline.filings.paragraphs import Paragraph
 from tapeline.filings.references import ANNUAL_REPORT, FOLLOWED, follow
+from tapeline.filings.sections import Section, to_section, to_sections
 from tapeline.filings.source import UnusableFiling, decode, gunzip, read_filing
-from tapeline.filings.status import Status, has_odd_size, status_of
 from tapeline.filings.submission import Document, documents, main_document
 from tapeline.filings.text_blocks import text_blocks
 
 __all__ = ["Paragraph", "Section", "extract"]
-
-
-@dataclass(frozen=True)
-class Section:
-    """One item of a filing, or one EX-99 exhibit of an 8-K."""
-
-    item: str  # "1C"; "II-1A" in a 10-Q; "2.02", or "5" before August 2004; "EX-99.1"
-    status: Status
-    method: str | None = None  # how it was found; docs/extraction.md lists the methods
-    is_doubtful: bool = False  # its size or its boundaries deserve a look
-    title: str = ""  # the item's heading, which is no part of `text`
-    text: str = ""  # with sub-headings, short lines and tables; without page furniture
-    label_text: str = ""  # `text` without boilerplate
-    paragraphs: tuple[Paragraph, ...] = ()
-    cyd_flags: dict[str, bool] = field(default_factory=dict)  # on Item 1C, by the column names in cyd.FLAGS
-    is_cyber_incident: bool = False
-
-    @property
-    def words(self) -> int:
-        return self.text.count(" ") + self.text.count("\n\n") + 1 if self.text else 0
 
 
 def extract(source: Path | str | bytes, form: str | None = None) -> list[Section]:
@@ -93,7 +72,7 @@ def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...])
         else:
             spans[span.item] = span
     missing = [Section(item, "not_found") for item in declared if item not in spans]
-    return [*_sections(list(spans.values()), "8-K"), *missing]
+    return [*to_sections(list(spans.values()), "8-K"), *missing]
 
 
 def _periodic_report(data: bytes, blocks: list[Block], family: Family) -> list[Section]:
@@ -105,11 +84,11 @@ def _periodic_report(data: bytes, blocks: list[Block], family: Family) -> list[S
         # An amendment that holds a few items only has none of the core ones under any heading.
         if not spans or any(span.item in CORE and span.blocks for span in indexed):
             spans = indexed + [span for span in spans if span.item in numbered]
-    found = {section.item: section for section in _sections(spans, family)}
+    found = {section.item: section for section in to_sections(spans, family)}
     annex = []
     if family == "10-K":
         if "1C" not in found and (tagged := unnumbered.tagged_cybersecurity(blocks)):
-            found["1C"] = _section(tagged, family)
+            found["1C"] = to_section(tagged, family)
         found |= {section.item: section for section in _from_exhibit_13(data, found)}
         annex = list(_annex(spans, blocks, outline.signatures, found))
     ordered = [found.get(item, Section(item, "not_found")) for item in ITEMS[family] if item in found or item != "4A"]
@@ -125,8 +104,9 @@ def _from_exhibit_13(data: bytes, found: dict[str, Section]) -> Iterator[Section
         block for document in documents(data) if re.match(r"EX-13\b", document.type) for block in _read(document)[0]
     ]
     for pointer in pointers:
-        if span := follow(pointer.item, pointer.text, report, "exhibit_13"):
-            yield _section(replace(span, title=pointer.title), "10-K")
+        span = follow(pointer.item, pointer.text, report, "exhibit_13")
+        if span and (section := to_section(span, "10-K")).status == "present":
+            yield replace(section, title=pointer.title)
 
 
 def _annex(
@@ -138,58 +118,5 @@ def _annex(
     behind = [block for span in spans if span.item in ("8", "14", "15", "16") for block in span.blocks]
     behind += blocks[signatures[0] :] if signatures else []
     span = follow("7", found["7"].text, behind, "annex")
-    if span and span.method == "annex" and (section := _section(span, "10-K")).status == "present":
+    if span and span.method == "annex" and (section := to_section(span, "10-K")).status == "present":
         yield replace(section, item="7-ANNEX")
-
-
-def _sections(spans: list[Span], family: Family) -> list[Section]:
-    sections = [_section(span, family) for span in spans]
-    for index in reversed(range(len(sections))):
-        section = sections[index]
-        if section.text or section.method == "exhibit":
-            continue
-        # A heading with no text shares that of the heading it is combined with or stacked on.
-        is_combined = section.method == "combined"
-        partners = (
-            (s for s in sections[index::-1] if s.method != "combined") if is_combined else iter(sections[index + 1 :])
-        )
-        partner = next(partners, None)
-        is_shared = is_combined or family == "8-K" or (partner is not None and partner.status == "by_reference")
-        is_answered = (
-            partner is not None and partner.status != "not_applicable" and "reserved" not in section.title.lower()
-        )
-        if is_shared and is_answered:
-            sections[index] = replace(
-                section, status="by_reference", method="combined", is_cyber_incident=section.item == "1.05"
-            )
-    return sections
-
-
-def _section(span: Span, family: Family) -> Section:
-    blocks = span.blocks
-    if span.item == "16" and (answer := next((block for block in blocks if not block.is_furniture), None)):
-        # The accounts and the exhibit index are often bound in behind the form's last item, which is optional.
-        blocks = [answer] if SHORT_ANSWER.match(answer.text) else blocks
-    prose = read_prose(blocks, ITEMS["8-K"].get(span.item) if family == "8-K" else None)
-    if span.method == "exhibit":
-        status: Status = "present" if prose.text else "not_found"
-    elif not prose.text:
-        status = (
-            "not_found"
-            if span.method.startswith(("index", "title")) or span.method.endswith("pages")
-            else "not_applicable"
-        )
-    else:
-        status = status_of(span.item, prose.text, family == "8-K")
-        if span.method == "index_note" and status == "present":
-            status = "by_reference"
-    section = Section(span.item, status, span.method, False, span.title, prose.text, prose.label_text, prose.paragraphs)
-    is_odd = span.method.endswith("pages") or (family != "8-K" and has_odd_size(span.item, section.words))
-    return replace(
-        section,
-        is_doubtful=status == "present" and (is_odd or span.is_open),
-        is_cyber_incident=family == "8-K"
-        and bool(prose.text)
-        and status != "not_applicable"
-        and reports_incident(span.item, prose.label_text),
-    )

@@ -33,7 +33,7 @@ _EMPHASIS = {
     "u": UNDERLINE,
 }
 # Inline XBRL is XHTML, where <div/> is complete. An HTML parser would leave it open, and <title/> would eat the file.
-_SELF_CLOSED = re.compile(rb"<(div|span|a|p|b|i|u|font|title|script|style|ix:\w+)\b([^<>]*+)(?<=/)>")
+_NEEDS_CLOSING = re.compile(rb"<(div|span|a|p|b|i|u|font|title|script|style|ix:\w+)\b[^<>]*")
 _CONTAINER = re.compile(rb"<(/?)(?:div|span|table|blockquote|center|section|[uod]l)\b", re.I)
 
 
@@ -52,11 +52,24 @@ _PLAIN = _Style()
 
 def html_blocks(markup: bytes) -> tuple[list[Block], dict[str, bool]]:
     """The blocks of an HTML document, and its cyd flags."""
-    markup = _SELF_CLOSED.sub(lambda tag: b"<%s%s></%s>" % (tag[1], tag[2][:-1], tag[1]), markup)
+    markup = _with_end_tags(markup)
     _check_nesting(markup)
     tree = LexborHTMLParser(markup, encoding=True)
     cyd = read_cyd(markup, tree)
     return _Reader(cyd.text_blocks).read(tree.body), cyd.flags
+
+
+def _with_end_tags(markup: bytes) -> bytes:
+    """Write <div/> as <div></div>. Starting from each "/>" is several times faster than one pattern for all tags."""
+    pieces: list[bytes] = []
+    copied = previous = 0
+    while (end := markup.find(b"/>", previous)) >= 0:
+        start = markup.rfind(b"<", previous, end)
+        previous = end + 2
+        if start >= 0 and (tag := _NEEDS_CLOSING.fullmatch(markup, start, end)):
+            pieces += (markup[copied:end], b"></%s>" % tag[1])
+            copied = previous
+    return b"".join([*pieces, markup[copied:]])
 
 
 def _check_nesting(markup: bytes) -> None:

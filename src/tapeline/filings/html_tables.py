@@ -25,6 +25,8 @@ def row_blocks(cells: list[Cell]) -> list[Block]:
     if is_labelled and not has_figures and all(len(cell) == 1 for cell in filled[:-1]):
         return [_joined([cell[0] for cell in filled]), *filled[-1][1:]]
     blocks = [block for cell in filled for block in cell]
+    if not has_figures and len(blocks) == 2 and blocks[0].looks_like_heading and blocks[1].words >= 20:
+        return blocks  # a heading in the margin
     if any(len(cell) > 1 and sum(len(block.text) for block in cell) > _SHORT_CELL for cell in filled):
         return blocks
     row = _joined(blocks)

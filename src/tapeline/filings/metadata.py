@@ -97,6 +97,7 @@ def parse_header(text: str) -> Metadata:
 
 
 def _header(text: str, registrant: int | None) -> Metadata:
+    text = text.replace("\r", "\n")
     parties = {cik: party for party in _PARTY.split(text) if (cik := _number(_field("cik", party)))}
     cik = registrant if registrant in parties else next(iter(parties), None)
     party = parties[cik] if cik else text

@@ -122,15 +122,27 @@ def _body(blocks: list[Block], heading: Heading, stop: int) -> list[Block]:
     return [block for block in body if not block.is_furniture and not PART_HEADING.fullmatch(block.text)]
 
 
+def _answered(blocks: list[Block], found: list[Heading]) -> set[int]:
+    """The starts of the headings that have a sentence or a "None" under them, before the next."""
+    answered: set[int] = set()
+    below: Heading | None = None
+    for heading in reversed(found):
+        body = _body(blocks, heading, below.start if below else len(blocks))
+        # An item can open with a page of contents, and go on under a running header.
+        goes_on = below and below.codes == heading.codes and below.start in answered
+        if goes_on or any(ends_sentence(block.text) or SHORT_ANSWER.match(block.text) for block in body):
+            answered.add(heading.start)
+        below = heading
+    return answered
+
+
 def _contents(blocks: list[Block], family: Family, found: list[Heading]) -> list[Heading]:
     """Contents entries: runs of headings with no prose between them, which give pages or come again later."""
     runs: list[list[Heading]] = [found[:1]] if found else []
     rank = {code: number for number, code in enumerate(ITEMS[family])}
-    answered = set()
+    answered = _answered(blocks, found) - {heading.start for heading in found[-1:]}
     for before, heading in pairwise(found):
         body = _body(blocks, before, heading.start)
-        if any(ends_sentence(block.text) or SHORT_ANSWER.match(block.text) for block in body):
-            answered.add(before.start)
         is_apart = heading.start - before.start > 60 or any(
             block.is_prose and ends_sentence(block.text) for block in body if not block.is_row
         )
@@ -182,7 +194,11 @@ def _current_report(blocks: list[Block], found: list[Heading], signatures: list[
         if not (is_listing and last[heading.codes] > heading.start) and not is_reference and not is_running:
             kept.append(heading)
     signed = next((index for index in signatures if kept and index > kept[0].start), len(blocks))
-    kept = [heading for heading in kept if heading.start < signed]
+    # The list of exhibits can follow the signatures. Other headings there belong to an attached document.
+    before = {code for heading in kept if heading.start < signed for code in heading.codes}
+    kept = [h for h in kept if h.start < signed or (h.is_titled and h.codes[0] in {"7", "9.01"} - before)]
+    if any(heading.has_item_word for heading in kept):
+        kept = [heading for heading in kept if heading.has_item_word or "." in heading.codes[0]]
     if any("." in heading.codes[0] for heading in kept):
         kept = [heading for heading in kept if "." in heading.codes[0] or (heading.is_titled and heading.has_item_word)]
     return kept
@@ -195,18 +211,26 @@ def _in_order(blocks: list[Block], found: list[Heading], family: Family, signatu
     usual = max(styles, key=styles.__getitem__, default=None)
     signed = next((index for index in signatures if found and index > found[0].start), len(blocks))
 
+    answered = _answered(blocks, found)
+
+    repeats = {
+        heading.start
+        for before, heading in pairwise(found)
+        if before.codes == heading.codes and before.is_titled and _tops_page(blocks, heading)
+    }
+
     def score(heading: Heading) -> float:
         block = blocks[heading.start]
         merit = 1 + 2 * heading.is_titled + (block.lead > 0 or heading.title.isupper()) + (_style(block) == usual)
         doubts = (
-            block.is_furniture,
-            heading.has_page,
+            block.is_furniture or heading.start in repeats,
+            heading.has_page or block.is_tabular,
             not heading.has_item_word,
             heading.method == "renumbered",
             heading.start > signed,
             _is_mid_sentence(blocks, heading) and not block.lead,
         )
-        return merit * 0.45 ** sum(doubts)
+        return (merit + 1.25 * (heading.start in answered)) * 0.45 ** sum(doubts)
 
     # best[r]: the best chain so far that ends at the item of rank r. On a tie the earlier heading stays.
     best: dict[int, tuple[float, tuple[Heading, ...]]] = {-1: (0.0, ())}
@@ -218,7 +242,7 @@ def _in_order(blocks: list[Block], found: list[Heading], family: Family, signatu
             best[min(ranks)] = (total, (*chain, heading))
     chosen = list(max(best.values(), key=lambda entry: entry[0])[1])
     for heading in sorted(found, key=score, reverse=True):
-        if score(heading) >= 3 and not any(heading.codes[0] == other.codes[0] for other in chosen):
+        if score(heading) >= 4 and not any(heading.codes[0] == other.codes[0] for other in chosen):
             chosen.append(heading)
     own = {heading.codes[0] for heading in chosen}
     for heading in chosen:

@@ -104,11 +104,11 @@ def _continues(before: Block, block: Block, is_new_page: bool) -> bool:
         return False
     if is_lower or _DANGLING.search(last[-6:]):
         return True
-    # A column ends without any mark. An entry of a list often has no full stop, so it proves nothing.
-    is_broken = (
-        is_new_page or block.follows_line or (before.words >= 15 and text[0] in '“"($')
-    ) and not LIST_MARKER.match(last)
-    return is_broken and before.words >= 8 and not before.looks_like_heading and not block.looks_like_heading
+    # A full line that stops short of a full stop was cut by a page, a column or a converter. List entries often do.
+    if before.words < 8 or before.is_row or LIST_MARKER.match(last) or (block.lead and not before.is_emphasised):
+        return False
+    is_broken = is_new_page or block.follows_line or (before.words >= 10 and last[-1].isalpha())
+    return is_broken and not before.looks_like_heading and not block.looks_like_heading
 
 
 def _merged(pieces: list[Block]) -> Block:

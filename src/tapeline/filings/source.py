@@ -20,7 +20,7 @@ _ERROR_PAGE = re.compile(
     rb"|<title>\s*(Access Denied|[45]\d\d [^<]{1,60})</title>",
     re.I,
 )
-_WRAPPER = re.compile(rb"^<(SEC-DOCUMENT|IMS-DOCUMENT|SUBMISSION|SEC-HEADER|IMS-HEADER|DOCUMENT)>", re.M)
+_WRAPPER = re.compile(rb"(?<![^\r\n])<(SEC-DOCUMENT|IMS-DOCUMENT|SUBMISSION|SEC-HEADER|IMS-HEADER|DOCUMENT)>")
 
 
 class UnusableFiling(TapelineError):

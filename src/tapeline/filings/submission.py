@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tapeline.filings.source import MAX_DOCUMENT_BYTES, MEGABYTE, UnusableFiling, decode
 
-_HEADER = re.compile(rb"<(?:SEC-HEADER|IMS-HEADER|SUBMISSION)>|^ACCESSION NUMBER:", re.M)
+_HEADER = re.compile(rb"<(?:SEC-HEADER|IMS-HEADER|SUBMISSION)>|(?<![^\r\n])ACCESSION NUMBER:")
 _TYPE = re.compile(rb"<TYPE>[ \t]*([^\s<]*)")
 _ENCODED = re.compile(rb"\s*(?:<PDF>|begin [0-7]{3} )")
 # Plain-text filings use <TABLE>, <S>, <C> and <PAGE> too, so those prove nothing.
