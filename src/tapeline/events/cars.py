@@ -66,6 +66,7 @@ def measure(events: pl.DataFrame, fit: Fit, window: Window, rules: EventStudy) -
         "no_security": events["security"].is_null().to_numpy(),
         "no_prices": security == UNKNOWN,
         "window_open": is_missing & (day + window[1] > has_market.max(initial=UNKNOWN)),
+        "prices_start": day + window[0] < panel.first[security],
         "prices_end": is_missing & (day + window[1] > panel.last[security]) & counted[:, -1],
         "no_model_data": is_missing & np.isnan(fit.design.windows(window)[1].sum(axis=1))[day],
         "short_estimation": fit.estimation_days < rules.min_estimation_days,

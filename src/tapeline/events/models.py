@@ -1,7 +1,8 @@
 """Models of the normal return (MacKinlay 1997), fitted by least squares to many events at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -94,6 +95,11 @@ class Fit:
     @property
     def dof(self) -> Ints:
         return self.estimation_days - self.coefficients.shape[1]
+
+    def of(self, rows: Ints) -> "Fit":
+        """The fits of some of the events."""
+        own: dict[str, Any] = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **own)
 
     def is_estimated_on(self, rows: Ints) -> Flags:
         """Which days of the estimation window entered the fits of the events `rows`."""

@@ -5,6 +5,7 @@ REASONS = {
     "no_security": "It is linked to no security.",
     "no_prices": "The prices hold no returns for its security.",
     "window_open": "Its window runs past the last market return.",
+    "prices_start": "Its security's prices start after its window does.",
     "prices_end": "Its security's prices end before its window does, with no delisting return.",
     "no_model_data": "The market's return or a factor is missing in its window.",
     "short_estimation": "Its estimation window has too few returns.",

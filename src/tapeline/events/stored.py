@@ -1,12 +1,30 @@
 """The event study's inputs, read from the warehouse."""
 
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
 import polars as pl
 
 from tapeline.errors import TapelineError
+from tapeline.events.cars import anchored
+from tapeline.events.classes import Classes
+from tapeline.events.context import with_neighbours
+from tapeline.events.corrected import GoldSet
 from tapeline.events.models import MODELS
 from tapeline.events.panel import Panel, build_panel
+from tapeline.events.robustness import ITEM_CODE
+from tapeline.events.study import Study
+from tapeline.instruments.rubric import Dimension, Rubric
+from tapeline.instruments.tone import word_counts
 from tapeline.settings.event_study import EventStudy
+from tapeline.warehouse.schema import Table
 from tapeline.warehouse.store import Warehouse
+from tapeline.warehouse.tables.event_study import OWN_LIST
+
+TEXTS_AT_ONCE = 500
+
+Key = tuple[str, str]
+"""A study and its dimension."""
 
 
 def stored_panel(warehouse: Warehouse, securities: pl.Series, rules: EventStudy) -> Panel:
@@ -25,3 +43,144 @@ def stored_panel(warehouse: Warehouse, securities: pl.Series, rules: EventStudy)
         if lacking := MODELS[model].lacks(panel):
             raise TapelineError(f"[event_study] {model} needs {', '.join(lacking)}; add the file to [inputs] factors")
     return panel
+
+
+class Studies:
+    """A study for each classification in event_classes, on one panel."""
+
+    def __init__(self, warehouse: Warehouse, rules: EventStudy) -> None:
+        self.rules = rules
+        with warehouse.transaction() as transaction:
+            # Of an issuer-day's filings the first counts, so one with a known time comes first.
+            self._filings = transaction.read("""
+                SELECT accession AS event_id, security, day0, day0 AS public_day0, is_time_known, form_family, items,
+                    filing_date, period
+                FROM events ORDER BY public_at NULLS LAST, accession""")
+            self._listed = transaction.read("SELECT event_id, security, day0 FROM event_list ORDER BY event_id")
+            self._classes = transaction.read("FROM event_classes ORDER BY study, dimension")
+        self.panel = stored_panel(warehouse, pl.concat([self._filings["security"], self._listed["security"]]), rules)
+
+    @cached_property
+    def filings(self) -> pl.DataFrame:
+        events = anchored(self._filings, self.rules.anchor, self.panel.days)
+        days = self.panel.days
+        lag = days.search_sorted(events["filing_date"]).cast(pl.Int64) - days.search_sorted(events["period"])
+        states_date = (pl.col("form_family") == "8-K") & (pl.col("period") <= pl.col("filing_date"))
+        events = events.with_columns(is_filed_late=pl.when(states_date).then(lag >= 2))
+        return with_neighbours(events, self._filings, self.panel, self.rules.windows[0], own_day="public_day0")
+
+    def __iter__(self) -> Iterator[tuple[Key, Study]]:
+        for (study, dimension), classes in self._classes.group_by("study", "dimension", maintain_order=True):
+            yield (study, dimension), self._of_list(classes) if study == OWN_LIST else self.of_filings(classes)
+
+    def of_filings(self, classes: pl.DataFrame) -> Study:
+        """`classes` has event_id, label and position."""
+        return Study(self.panel, _classified(self.filings, classes), self.rules, self._filings)
+
+    def of_reports(self) -> Study:
+        """Every 8-K with items of the present numbering, as one class."""
+        reports = self.filings.filter(pl.col("items").str.contains(ITEM_CODE), form_family="8-K")
+        return self.of_filings(reports.select("event_id", label=pl.lit("all"), position=0))
+
+    def _of_list(self, classes: pl.DataFrame) -> Study:
+        unknown = pl.lit(None, pl.Boolean)
+        events = self._listed.with_columns(may_be_early=False, is_time_known=unknown, is_filed_late=unknown)
+        news = pl.concat([self._filings, self._listed], how="diagonal")
+        events = with_neighbours(events, news, self.panel, self.rules.windows[0], own_day="day0")
+        return Study(self.panel, _classified(events, classes), self.rules, news)
+
+
+def _classified(events: pl.DataFrame, classes: pl.DataFrame) -> pl.DataFrame:
+    order = pl.Enum(classes.unique("label").sort("position")["label"])
+    return events.join(classes.select("event_id", pl.col("label").cast(order)), on="event_id", maintain_order="left")
+
+
+def dimensions(rubrics: Mapping[str, Rubric]) -> dict[Key, Dimension]:
+    return {(name, dimension.name): dimension for name, rubric in rubrics.items() for dimension in rubric.dimensions}
+
+
+def labelled_units(warehouse: Warehouse, key: Key) -> pl.DataFrame:
+    """unit_id, accession, label and words, for the labels that may enter studies."""
+    query = """
+        SELECT unit_id, units.accession, label, words
+        FROM study_labels JOIN label_units AS units USING (rubric, unit_id)
+        WHERE rubric = $rubric AND dimension = $dimension ORDER BY unit_id"""
+    return warehouse.read(query, rubric=key[0], dimension=key[1])
+
+
+def units_to_correct(warehouse: Warehouse, key: Key) -> pl.DataFrame:
+    """What `corrected_estimates` takes.
+
+    Labels are as they stood before review. If the gold units had been reviewed more than the rest, reviewed labels
+    would look better on them than they are, and the correction would miss their error.
+    """
+    query = """
+        SELECT unit_id, coalesce(consensus.label, labels.label) AS label, words, units.accession AS event_id,
+            coalesce(cik::VARCHAR, security, units.accession) AS issuer, security, day0, car
+        FROM study_labels AS labels
+        JOIN label_units AS units USING (rubric, unit_id)
+        LEFT JOIN consensus USING (rubric, unit_id, dimension)
+        LEFT JOIN study_events AS studied
+            ON (study, studied.dimension, studied.event_id) = (rubric, labels.dimension, units.accession)
+        WHERE rubric = $rubric AND labels.dimension = $dimension ORDER BY unit_id"""
+    return warehouse.read(query, rubric=key[0], dimension=key[1])
+
+
+def gold_sets(warehouse: Warehouse, key: Key) -> list[GoldSet]:
+    """Test splits only: the instrument was tuned on the development units, so its errors there are too small."""
+    own = "rubric = $rubric AND dimension = $dimension"
+    with warehouse.transaction() as transaction:
+        values = {"rubric": key[0], "dimension": key[1]}
+        frames = transaction.read(f"SELECT gold_set, unit_id FROM gold_frames WHERE {own}", **values)
+        samples = transaction.read(
+            f"""SELECT gold_set, unit_id, label AS gold, source_kind, split_probability AS probability
+                FROM gold_labels WHERE {own} AND split = 'test' ORDER BY gold_set""",
+            **values,
+        )
+    return [
+        GoldSet(name, sample, frames.filter(gold_set=name)["unit_id"])
+        for (name,), sample in samples.group_by("gold_set", maintain_order=True)
+    ]
+
+
+def counted_classes(events: pl.DataFrame) -> Iterator[tuple[Key, Classes]]:
+    """Each study's classes, from the rows of study_events that count."""
+    for key, rows in events.sort("study", "dimension", "event_id").group_by("study", "dimension", maintain_order=True):
+        label = pl.col("label").cast(pl.Enum(rows["label"].unique().sort()))
+        yield key, Classes(rows.with_columns(label, firm=pl.col("security").rank("dense"), abs_car=pl.col("car").abs()))
+
+
+def with_tone(warehouse: Warehouse, signs: dict[str, int]) -> pl.DataFrame:
+    """The rows of study_events that count and have text, with its tone."""
+    events = warehouse.read("FROM study_events WHERE reason IS NULL AND event_id IN (SELECT accession FROM sections)")
+    query = """
+        SELECT NULL::VARCHAR AS study, accession AS event_id, label_text AS text
+        FROM sections WHERE accession IN (FROM batch)
+        UNION ALL
+        SELECT rubric, paragraphs.accession, text FROM label_units JOIN paragraphs ON unit_id = paragraph_id
+        WHERE paragraphs.accession IN (FROM batch)"""
+    batches = [*events.select("event_id").unique().iter_slices(TEXTS_AT_ONCE)] or [events.select("event_id")]
+    counted = (
+        warehouse.read(query, batch=b).select("study", "event_id", **word_counts(pl.col("text"), signs))
+        for b in batches
+    )
+    tones = (
+        pl.concat(counted).group_by("study", "event_id").agg(tone=pl.sum("net_words") / pl.sum("words")).fill_nan(None)
+    )
+    whole = tones.filter(pl.col("study").is_null()).select("event_id", whole="tone")
+    events = events.join(tones, on=["study", "event_id"], how="left").join(whole, on="event_id", how="left")
+    return events.with_columns(tone=pl.coalesce("tone", "whole")).drop_nulls("tone")
+
+
+def keyed(rows: pl.DataFrame, key: Key) -> pl.DataFrame:
+    return rows.with_columns(study=pl.lit(key[0]), dimension=pl.lit(key[1]))
+
+
+def store(warehouse: Warehouse, parts: Mapping[Table, list[pl.DataFrame]]) -> None:
+    """Make each list of frames the whole of its table."""
+    with warehouse.transaction() as transaction:
+        for table, frames in parts.items():
+            empty = table.frame()
+            transaction.replace(
+                table, pl.concat([empty, *(rows.select(table.names).cast(empty.schema) for rows in frames)])
+            )

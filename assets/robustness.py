@@ -1,0 +1,84 @@
+"""The event study again, with one thing changed at a time."""
+
+from tapeline.assets.event_study import STUDY_INPUTS, rules_and_rubrics
+from tapeline.graph.node import Step, asset
+from tapeline.instruments.rubric import load_rubrics
+from tapeline.warehouse.tables import robustness as tables
+from tapeline.warehouse.tables.event_study import FILER_ITEMS
+
+
+@asset(*tables.CHECKS, reads=[*STUDY_INPUTS, "study_labels", "label_units", "probe_labels"], uses=rules_and_rubrics)
+def robustness(step: Step) -> None:
+    """Errors are CR2 by firm unless the variant says otherwise. The checks share one reading of the returns."""
+    import polars as pl
+
+    from tapeline.events import robustness as checks
+    from tapeline.events.stored import Studies, dimensions, keyed, labelled_units, store
+
+    studies = Studies(step.warehouse, step.settings.event_study)
+    rubric_dimensions = dimensions(load_rubrics(step.settings.labelling.rubrics))
+    probes = step.warehouse.read("FROM probe_labels")
+    parts: dict = {table: [] for table in tables.CHECKS}
+    for key, study in studies:
+        if study.sample().is_empty():
+            continue
+        variants = {
+            tables.WINDOWS: checks.other_windows(study),
+            tables.ANCHORS: checks.other_anchors(study),
+            tables.MODELS: checks.other_models(study),
+            tables.UNSCREENED: checks.unscreened(study),
+            tables.INFERENCE: checks.other_inference(study),
+            tables.ISOLATED: checks.isolated(study),
+            tables.KNOWN_TIME: checks.known_time(study),
+        }
+        if key[0] == FILER_ITEMS:
+            variants[tables.ITEMS] = checks.item_indicators(studies.of_reports())
+        elif key in rubric_dimensions:
+            units = labelled_units(step.warehouse, key)
+            for table, probe in ((tables.OTHER_VENDOR, "other_vendor"), (tables.MASKED, "masked")):
+                labels = probes.filter(rubric=key[0], dimension=key[1], probe=probe)
+                variants[table] = checks.relabelled(studies.of_filings, units, labels, rubric_dimensions[key])
+        main = checks.means(study)
+        for table, found in variants.items():
+            parts[table] += [
+                keyed(checks.beside(rows, main), key).with_columns(variant=pl.lit(name)) for name, rows in found
+            ]
+    store(step.warehouse, parts)
+
+
+@asset(
+    tables.TONE,
+    reads=["study_events", "sections", "paragraphs", "label_units"],
+    uses=lambda settings: settings.dictionaries.get("lm"),
+)
+def robustness_tone(step: Step) -> None:
+    """Tone is positive less negative words over all words, by the word list `lm` under [dictionaries]. It is read from
+    the paragraphs that a rubric labels, or else from the whole filing without its boilerplate. With no list, no rows.
+    """
+    from tapeline.events.stored import counted_classes, keyed, store, with_tone
+    from tapeline.instruments.tone import read_word_list
+
+    parts = []
+    if path := step.settings.dictionaries.get("lm"):
+        toned = with_tone(step.warehouse, read_word_list(path))
+        parts = [keyed(classes.slopes("tone"), key) for key, classes in counted_classes(toned)]
+    store(step.warehouse, {tables.TONE: parts})
+
+
+@asset(tables.SUMMARY, reads=["study_events", *(table.name for table in tables.CHECKS)])
+def robustness_summary(step: Step) -> None:
+    """An ordering is reversed only if two classes change places that the main study tells apart, at the 5% level after
+    Holm's correction for the number of pairs.
+    """
+    from tapeline.events.ordering import survival
+    from tapeline.events.stored import counted_classes
+
+    with step.warehouse.transaction() as transaction:
+        events = transaction.read("FROM study_events WHERE reason IS NULL")
+        checks = {table.name: transaction.read(f"FROM {table.name}") for table in tables.CHECKS}
+    rows = []
+    for (study, dimension), classes in counted_classes(events):
+        own = {name: table.filter(study=study, dimension=dimension) for name, table in checks.items()}
+        key = {"study": study, "dimension": dimension}
+        rows += [row | key | {"position": position} for position, row in enumerate(survival(classes, own))]
+    step.warehouse.replace(tables.SUMMARY, tables.SUMMARY.frame(rows))

@@ -1,0 +1,100 @@
+"""Whether the event study's ordering of the classes survives other choices."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tapeline.events.presentation import CLASS, STARS, Shown, shown_studies, side_by_side, with_error
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Page, Row
+from tapeline.report.cells import MISSING
+from tapeline.settings.root import Settings
+from tapeline.warehouse.store import Warehouse
+from tapeline.warehouse.tables.robustness import CHECKS, SUMMARY, TONE
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ERRORS = "In percentage points. Standard errors in parentheses are CR2 by firm"
+
+
+def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
+    import polars as pl
+
+    with warehouse.transaction() as transaction:
+        summaries = transaction.read("FROM robustness_summary ORDER BY position")
+        tones = transaction.read("FROM robustness_tone ORDER BY ALL")
+        checks = pl.concat(transaction.read(f"FROM {table.name} ORDER BY ALL") for table in CHECKS)
+    for study in shown_studies(warehouse, settings):
+        summary = study.rows(summaries)
+        if summary.is_empty():
+            continue
+        own = checks.filter(study=study.study, dimension=study.dimension)
+        yield Heading(f"By {study.by}")
+        yield _summary_table(study, summary)
+        yield _means_table(study, own.filter(pl.col("label").is_in(list(study.classes))))
+        if (items := own.filter(~pl.col("label").is_in(list(study.classes)))).height:
+            notes = "One regression on a constant and an indicator for each common item but 9.01, over all issuer-days."
+            yield _slopes_table(study, "items", "Each item's own coefficient", "Item", items, notes)
+        notes = "The change for one standard deviation of tone: positive less negative words, over all words."
+        if "lm" not in settings.dictionaries:
+            notes = "There are no estimates: the settings name no word list lm under [dictionaries]."
+        elif study.rows(tones).is_empty():
+            notes = "There are no estimates: none of these events has text."
+        yield _slopes_table(study, "tone", f"Tone within a class, by {study.by}", "Class", study.rows(tones), notes)
+
+
+def _summary_table(study: Shown, summary: "pl.DataFrame") -> DataTable:
+    def kept(row: Row) -> str:
+        return f"{row['still_significant']} of {row['significant']}" if row["significant"] else MISSING
+
+    def order(row: Row) -> str:
+        return row["reason"] or (
+            "same"
+            if row["abs_car_verdict"] == "same"
+            else ": ".join(filter(None, [row["abs_car_verdict"], row["abs_car_order"]]))
+        )
+
+    columns = [
+        Col("Check", "variant", is_text=True),
+        Col("Events", "events", ","),
+        Col("Ordering by |CAR|", order, is_text=True),
+        Col("By CAR", "car_verdict", is_text=True),
+        Col("Still significant", kept),
+    ]
+    notes = (
+        "Same: every class keeps its place. Close: only classes change places that the main study cannot tell apart "
+        "(CR2 errors by firm, 5% level, Holm's correction). Reversed: two that it can tell apart do. Other labels are "
+        "compared with the study's own on the units that have both. Still significant: of the classes whose mean CAR "
+        f"has p < 0.05 in the main study, those that keep it, with the same sign. {study.labels_note}"
+    )
+    return DataTable(study.name("robustness"), f"Does the ordering by {study.by} survive?", summary, columns, notes)
+
+
+def _means_table(study: Shown, checks: "pl.DataFrame") -> DataTable:
+    import polars as pl
+
+    present = [label for label in study.classes if label in checks["label"]]
+    wide = side_by_side(checks, "label", ["outcome", "variant"]).sort("outcome", descending=True, maintain_order=True)
+    wide = wide.with_columns(pl.col("outcome").replace({"car": "CAR", "abs_car": "|CAR|"}))
+
+    def mean(label: str) -> Col:
+        return Col(label, lambda row: with_error(label, starred=row["outcome"] == "CAR")(row))
+
+    columns = [Col("Mean", "outcome", is_text=True), Col("Check", "variant", is_text=True), *map(mean, present)]
+    notes = f"{ERRORS} unless the check says otherwise. The table above gives each N. {STARS} {study.labels_note}"
+    return DataTable(study.name("checks"), f"Means under each check, by {study.by}", wide, columns, notes)
+
+
+def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: "pl.DataFrame", notes: str) -> DataTable:
+    columns = [
+        Col(heading, CLASS.value, is_text=True),
+        Col("Events", "car_events", ","),
+        Col("Firms", "car_clusters", ","),
+        Col("CAR", with_error("car")),
+        Col("|CAR|", with_error("abs_car")),
+    ]
+    notes += f" {ERRORS}. {STARS}" if rows.height else ""
+    return DataTable(study.name(stem), title, side_by_side(rows, "outcome"), columns, notes)
+
+
+READS = [table.name for table in (SUMMARY, TONE, *CHECKS)]
+PAGE = Page("robustness", "Robustness", 31, [*READS, "event_classes", "label_status"], blocks)
