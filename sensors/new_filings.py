@@ -13,8 +13,10 @@ from tapeline.resources.edgar import TASK_TAG, EdgarResource
 from tapeline.sensors.attempts import Attempts
 from tapeline.sensors.nightly import status, years_in_use
 
-NEW_ACCESSIONS, NEW_FILES, COMPANIES = "new_accessions", "new_files", "companies"
+NEW_ACCESSIONS, NEW_FILES, PREPARE = "new_accessions", "new_files", "prepare"
 FILE_READERS = ("documents", "filing_index")
+# What the sensors' runs stand on, in a home that has not been run yet or whose settings have changed.
+PREPARED = ("edgar_universe", "trading_days")
 PER_FILING_RESULTS = ("events", "amendments", "labels")
 SCORES = "live_scores"
 NIGHTLY_ONLY = ("market_downloads",)
@@ -58,12 +60,12 @@ def definitions(project: Project) -> dg.Definitions:
         description="Read, label and score the new files under [inputs] filings.",
         run_tags=DIRECT,
     )
-    companies = dg.define_asset_job(
-        COMPANIES, _selection(upstream_of(["edgar_universe"])), description="Find the CIKs of the companies to watch."
+    prepare = dg.define_asset_job(
+        PREPARE, _selection(upstream_of(PREPARED)), description="Find the companies to watch, and the trading days."
     )
 
     @dg.sensor(
-        jobs=[new_accessions, companies],
+        jobs=[new_accessions, prepare],
         minimum_interval_seconds=edgar.poll_seconds,
         default_status=dg.DefaultSensorStatus(status(edgar.names_companies)),
     )
@@ -72,7 +74,7 @@ def definitions(project: Project) -> dg.Definitions:
         return watch_edgar(project, context)
 
     @dg.sensor(
-        job=new_files,
+        jobs=[new_files, prepare],
         minimum_interval_seconds=edgar.poll_seconds,
         default_status=dg.DefaultSensorStatus(status(edgar.watch_files)),
     )
@@ -80,7 +82,7 @@ def definitions(project: Project) -> dg.Definitions:
         """Looks for new and changed files under [inputs] filings and filing_index."""
         return watch_files(project, context)
 
-    return dg.Definitions(jobs=[new_accessions, new_files, companies], sensors=[edgar_sensor, folder_sensor])
+    return dg.Definitions(jobs=[new_accessions, new_files, prepare], sensors=[edgar_sensor, folder_sensor])
 
 
 def watch_edgar(project: Project, context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
@@ -91,10 +93,10 @@ def watch_edgar(project: Project, context: dg.SensorEvaluationContext) -> dg.Run
     settings, warehouse = project.settings, project.warehouse
     if not settings.edgar.names_companies:
         return dg.SkipReason("No companies are named under [edgar].")
-    stamps, [universe] = Stamps.read(project), _named(["edgar_universe"])
-    due = stamps.due(universe)
-    if not stamps.revisions["issuer_tickers"] or not stamps.is_current(universe, [], due):
-        return Attempts(project, context.instance, COMPANIES).request(due)
+    stamps = Stamps.read(project)
+    due, is_prepared = _state(stamps, PREPARED)
+    if not is_prepared or not stamps.revisions["issuer_tickers"]:
+        return Attempts(project, context.instance, PREPARE).request(due)
 
     faults = []
     for read, seconds in ((read_feed, FEED_SECONDS), (read_daily_indexes, INDEX_SECONDS)):
@@ -116,15 +118,20 @@ def watch_edgar(project: Project, context: dg.SensorEvaluationContext) -> dg.Run
 
 def watch_files(project: Project, context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
     stamps = Stamps.read(project)
-    due = [(node, stamps.due(node)) for node in _named(FILE_READERS)]
+    due, is_prepared = _state(stamps, PREPARED)
+    if not is_prepared:
+        return Attempts(project, context.instance, PREPARE).request(due)
+    due, is_read = _state(stamps, FILE_READERS)
     attempts = Attempts(project, context.instance, NEW_FILES)
-    if all(stamps.is_current(node, [], stamp) for node, stamp in due) and not attempts.failed_years():
+    if is_read and not attempts.failed_years():
         return dg.SkipReason("No new files.")
-    return attempts.request(fingerprint([stamp for _, stamp in due]), years_in_use(project))
+    return attempts.request(due, years_in_use(project))
 
 
-def _named(names: Collection[str]) -> list[Node]:
-    return [node for node in all_nodes() if node.name in names]
+def _state(stamps: Stamps, names: Collection[str]) -> tuple[str, bool]:
+    """A name for what these assets would be made from now, and whether they were."""
+    due = [(node, stamps.due(node)) for node in all_nodes() if node.name in names]
+    return fingerprint([stamp for _, stamp in due]), all(stamps.is_current(node, [], stamp) for node, stamp in due)
 
 
 def _selection(nodes: Collection[Node]) -> dg.AssetSelection:

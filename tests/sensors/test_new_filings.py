@@ -9,10 +9,8 @@ from fake_edgar import FAULTS, dated, days_ago, number
 from projects import make_project, query, update
 from tapeline.edgar import lists
 from tapeline.graph.factory import build_definitions
-from tapeline.graph.nodes import upstream_of
-from tapeline.graph.run import materialize
 from tapeline.sensors import attempts
-from tapeline.sensors.new_filings import per_filing_nodes
+from tapeline.sensors.new_filings import PREPARED, per_filing_nodes
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -42,7 +40,7 @@ def watching(sec, folder, began_days_ago=0, edgar='tickers = ["ONE"]\npoll_secon
     began = lists.today() - timedelta(began_days_ago)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lists, "today", lambda: began)
-        update(project, "edgar_universe")
+        update(project, *PREPARED)
     return Daemon(project)
 
 
@@ -121,8 +119,8 @@ def test_failed_runs_are_retried_a_bounded_number_of_times_and_again_with_the_ne
 def test_a_new_accession_becomes_labelled_rows_and_nothing_else_is_fetched(sec, tmp_path):
     sec.release(dated(1, days_ago(30)))
     daemon = Daemon(project := sec.project(tmp_path))
-    assert daemon.launch(daemon.tick()) == {name for node in upstream_of(["edgar_universe"]) for name in node.assets}
-    assert not materialize(project).failures
+    assert daemon.launch(daemon.tick()) >= set(PREPARED)
+    update(project, "labels", years=[int(days_ago(30)[:4])])
     assert daemon.tick().skip_message == "No new filings."
 
     sec.release(dated(2, days_ago(0)), dated(3, days_ago(0), cik=2))

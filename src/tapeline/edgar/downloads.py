@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from tapeline.edgar.archive import fetch_filing
+from tapeline.edgar.archive import Fetched, fetch_filing
 from tapeline.edgar.client import Absent, EdgarClient, Stopped, TooLarge, Unavailable
 from tapeline.edgar.listing import expected_years
 from tapeline.edgar.lists import today
@@ -81,9 +81,7 @@ class Downloader:
 
     def _download(self, filing: Row) -> Row:
         fetched = fetch_filing(self._client, filing["accession"], filing["cik"], filing["size"])
-        size = len(fetched.submission)
-        kept = {"document_sha256": store_raw(self._warehouse.home, fetched.submission), "document_bytes": size}
-        return _described(filing | kept | {"size_bytes": size if fetched.is_whole else None}, fetched.submission)
+        return keep(self._warehouse.home, filing, fetched)
 
     def _outcome(self, filing: Row, result: Row | Unavailable) -> Row | None:
         if not isinstance(result, Unavailable):
@@ -97,6 +95,13 @@ class Downloader:
             return _row(filing, "withdrawn") | failed | {"failures": FAILURES_BEFORE_WITHDRAWN}
         self.faults[str(result)] += 1
         return None if isinstance(result, Stopped) else _row(filing, "pending") | failed
+
+
+def keep(home: Path, filing: Row, fetched: Fetched) -> Row:
+    """Store the raw copy, and return the filing's row."""
+    size = len(fetched.submission)
+    kept = {"document_sha256": store_raw(home, fetched.submission), "document_bytes": size}
+    return _described(filing | kept | {"size_bytes": size if fetched.is_whole else None}, fetched.submission)
 
 
 def save(warehouse: Warehouse, rows: Iterable[Row]) -> None:
