@@ -3,8 +3,8 @@
     python benchmarks/event_study.py PRICES.parquet [--events N]
 
 PRICES has ticker, date and adj_close, with SPY among the tickers. The peer needs `pip install eventstudy`. Both fit the
-market model on 110 days. The peer's time leaves out the loading of its returns; Tapeline's includes reading and checking
-both frames, and leaves out only the imports and the exchange calendar, which a process builds once.
+market model on 110 days. The peer's time leaves out the loading of its returns; Tapeline's includes reading and
+checking both frames, and leaves out only the imports and the exchange calendar, which a process builds once.
 """
 
 import argparse
@@ -53,7 +53,11 @@ def main():
     few = events.head(PEER_EVENTS)
     listed = [{"security_ticker": t, "market_ticker": "SPY", "event_date": np.datetime64(d)} for t, d, _ in few.rows()]
     model = eventstudy.Single.market_model
-    theirs, peer = timed("eventstudy: one window, t-test", len(listed), lambda: eventstudy.Multiple.from_list(listed, model, (-1, 1), 110, 9))
+    theirs, peer = timed(
+        "eventstudy: one window, t-test",
+        len(listed),
+        lambda: eventstudy.Multiple.from_list(listed, model, (-1, 1), 110, 9),
+    )
     ours = tapeline.event_study(few, prices, windows=[(-1, 1)])
     assert ours.tests.height
     print(f"Largest difference between the two CARs: {(ours.cars['car'] - pl.Series(theirs.CAR)).abs().max():.1e}")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tapeline.events.models import Fit, fit_model, usable_models
-from tapeline.events.panel import UNKNOWN, Flags, Floats, Panel, Window
+from tapeline.events.panel import UNKNOWN, Floats, Ints, Panel, Window, length
 from tapeline.events.reasons import REASONS
 from tapeline.events.screen import price_screen
 from tapeline.settings.event_study import Anchor, EventStudy
@@ -36,19 +36,19 @@ def fit_events(panel: Panel, events: pl.DataFrame, rules: EventStudy) -> Fit:
     return fit_model(panel, security, day, rules.estimation, rules.min_estimation_days, rules.model)
 
 
-def counted_days(fit: Fit, window: Window) -> Flags:
-    """The days of each window that count. A holder is paid out at a delisting, so the days after it do not."""
+def counted_days(fit: Fit, window: Window) -> Ints:
+    """How many days of each window count. A holder is paid out at a delisting, so the days after it do not."""
     panel, last = fit.panel, fit.panel.last[fit.security]
-    counted = np.ones((len(last), window[1] - window[0] + 1), dtype=bool)
+    days = np.full(len(last), length(window))
     if "is_delisting" in panel.series:
         ends = np.flatnonzero((last >= fit.day + max(window[0], 0)) & (last < fit.day + window[1]))
         paid = ends[panel.window(fit.security[ends], last[ends], (0, 0), "is_delisting")[:, 0] == 1]
-        counted[paid] = np.arange(window[0], window[1] + 1) <= (last - fit.day)[paid, None]
-    return counted
+        days[paid] = last[paid] - fit.day[paid] - window[0] + 1
+    return days
 
 
 def daily_abnormal(fit: Fit, window: Window) -> Floats:
-    return np.where(counted_days(fit, window), fit.abnormal(window), 0)
+    return np.where(np.arange(length(window)) < counted_days(fit, window)[:, None], fit.abnormal(window), 0)
 
 
 def measure(events: pl.DataFrame, fit: Fit, window: Window, rules: EventStudy) -> pl.DataFrame:
@@ -67,7 +67,7 @@ def measure(events: pl.DataFrame, fit: Fit, window: Window, rules: EventStudy) -
         "no_prices": security == UNKNOWN,
         "window_open": is_missing & (day + window[1] > has_market.max(initial=UNKNOWN)),
         "prices_start": day + window[0] < panel.first[security],
-        "prices_end": is_missing & (day + window[1] > panel.last[security]) & counted[:, -1],
+        "prices_end": is_missing & (day + window[1] > panel.last[security]) & (counted == length(window)),
         "no_model_data": is_missing & np.isnan(fit.design.windows(window)[1].sum(axis=1))[day],
         "short_estimation": fit.estimation_days < rules.min_estimation_days,
         "halted": is_missing & ~np.isnan(fit.sigma),
@@ -78,7 +78,7 @@ def measure(events: pl.DataFrame, fit: Fit, window: Window, rules: EventStudy) -
         applies |= price_screen(panel, security, day, rules.estimation, window)
     first = np.select([applies.get(name, False) for name in REASONS], list(range(len(REASONS))), len(REASONS))
     reason = pl.Series("reason", list(REASONS), REASON).gather(first, null_on_oob=True)
-    values = pl.DataFrame({"car": car, "car_se": se, "window_days": np.count_nonzero(counted, axis=1)})
+    values = pl.DataFrame({"car": car, "car_se": se, "window_days": counted})
     return values.select(pl.when(reason.is_null()).then(pl.all()), reason)
 
 

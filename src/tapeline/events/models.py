@@ -116,20 +116,19 @@ class Fit:
         found[np.isnan(self.sigma)] = np.nan
         return found
 
-    def car(self, window: Window, counted: Flags | None = None) -> tuple[Floats, Floats]:
+    def car(self, window: Window, days: Ints | None = None) -> tuple[Floats, Floats]:
         """The cumulative abnormal return and its standard error; NaN if a day is missing.
 
         Every day's forecast shares the coefficients' error, so the variance is sigma^2 (L + s'(X'X)^-1 s), where s sums
-        the regressors over the L days (Mikkelson and Partch 1988). `counted`, of shape (events, days), picks the days.
+        the regressors over the L days (Mikkelson and Partch 1988). `days` cuts each window to its first so many days.
         """
         abnormal, regressors = self.abnormal(window), self.design.windows(window)[0]
-        counted = np.ones(abnormal.shape, dtype=bool) if counted is None else counted
-        car = np.einsum("nt->n", np.where(counted, abnormal, 0))
-        sums = regressors.sum(axis=2)[self.day]
-        days = np.full(len(car), length(window))
-        short = np.unique(np.nonzero(~counted)[0])
-        sums[short] = np.einsum("nkt,nt->nk", regressors[self.day[short]], counted[short])
-        days[short] = counted[short].sum(axis=1)
+        days = np.full(len(abnormal), length(window)) if days is None else days
+        short = np.flatnonzero(days < length(window))
+        counts = np.arange(length(window)) < days[short, None]
+        abnormal[short] = np.where(counts, abnormal[short], 0)
+        car, sums = np.einsum("nt->n", abnormal), regressors.sum(axis=2).take(self.day, axis=0)
+        sums[short] = np.einsum("nkt,nt->nk", regressors[self.day[short]], counts)
         forecast = np.einsum("nk,nk->n", np.einsum("nkj,nj->nk", self.inverse, sums), sums)
         return car, np.where(np.isnan(car), np.nan, self.sigma * np.sqrt(days + forecast))
 
@@ -146,7 +145,7 @@ def fit_model(panel: Panel, security: Ints, day: Ints, estimation: Window, min_d
     is_used = np.bincount(day, minlength=1) > 0
     shared = np.zeros((len(is_used), size, size))
     shared[is_used] = _inverse_gram(regressors[np.flatnonzero(is_used)])
-    inverse = shared[day]
+    inverse = shared.take(day, axis=0)
 
     coefficients, squares = np.empty((events, size)), np.empty(events)
     days, residuals = np.full(events, length(estimation)), np.empty((events, length(estimation)), dtype=np.float32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,7 @@ class Study:
     def __init__(self, panel: Panel, events: pl.DataFrame, rules: EventStudy, news: pl.DataFrame | None = None) -> None:
         self.panel, self.events, self.rules = panel, events, rules
         self.news = events if news is None else news
+        self.labels: list[str] = cast(pl.Enum, events["label"].dtype).categories.to_list()
         self._outcomes: dict[Window, pl.DataFrame] = {}
 
     def with_rules(self, **changes: Any) -> "Study":
@@ -121,9 +122,12 @@ class Study:
         return means.cast({"outcome": pl.Int32}).rename({"outcome": "day"})
 
     def groups(self, window: Window) -> Iterator[tuple[str, Group]]:
-        sample = self.sample(window).select("label", "row", "car", "car_se").sort("label", maintain_order=True)
-        for (label,), own in sample.group_by("label", maintain_order=True):
-            yield str(label), Group(self.fit, window, *(own[name].to_numpy() for name in ("row", "car", "car_se")))
+        outcomes = self.outcomes(window)
+        member = outcomes["label"].to_physical().to_numpy()
+        is_counted, car, se = outcomes["reason"].is_null().to_numpy(), *outcomes.select("car", "car_se").to_numpy().T
+        for number, label in enumerate(self.labels):
+            if len(rows := np.flatnonzero(is_counted & (member == number))):
+                yield label, Group(self.fit, window, rows, car[rows], se[rows])
 
     def _tested(self, tests: Sequence[str]) -> pl.DataFrame:
         rows = [
