@@ -24,11 +24,12 @@ class Prompt:
     @cached_property
     def instructions(self) -> str:
         """The same for every text, and sent first, so that the vendor can cache it."""
-        shape = ", ".join(f'"{d.name}": {{"label": "...", "confidence": 0.0}}' for d in self.rubric.dimensions)
+        # A small model copies any number that the pattern shows.
+        shape = ", ".join(f'"{d.name}": {{"label": "...", "confidence": ...}}' for d in self.rubric.dimensions)
         # Asking for "reasoning" can trip Anthropic's filter against extracting a model's thoughts.
         reply = (
-            f'Reply with one JSON object: {{"explanation": "...", {shape}}}. The explanation is one short sentence on '
-            "what in the text decides. A confidence is the probability, from 0 to 1, that the label is right."
+            f'Reply with one JSON object: {{"explanation": "...", {shape}}}. The explanation says in under 25 words '
+            "what decides the labels. A confidence is the probability, from 0 to 1, that the label is right."
         )
         parts = [_TASK, self.rubric.instructions, *map(_described, self.rubric.dimensions), reply]
         return "\n\n".join(filter(None, parts))
