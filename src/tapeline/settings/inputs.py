@@ -23,6 +23,6 @@ class Inputs(Section):
     links: FilePaths = ()
     """Dated links from a CIK to a ticker or permno."""
     breaches: FilePaths = ()
-    """Breach records. No study reads them yet."""
+    """Files or folders of breach notices (VCDB, Privacy Rights Clearinghouse, Item 1.05 filings), and CISA's KEV."""
     date_order: Literal["mdy", "dmy"] | None = Field(default=None, examples=["mdy"])
     """How to read 01/02/2024 in a file where no date settles it. Unset, such a file is an error."""

@@ -2,6 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
+from tapeline.settings.cyber import Cyber
 from tapeline.settings.edgar import Edgar
 from tapeline.settings.event_study import EventStudy
 from tapeline.settings.gold import Gold
@@ -29,6 +30,7 @@ class Settings(Section):
     gold: Gold = Gold()
     event_study: EventStudy = EventStudy()
     triage: Triage = Triage()
+    cyber: Cyber = Cyber()
     dictionaries: dict[str, FilePath] = Field(default_factory=dict)
     """Word lists by name. No study reads them yet."""
     compute: Compute = Compute()

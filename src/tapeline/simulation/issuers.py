@@ -1,7 +1,7 @@
 """The simulated issuers, and the filings that they make."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from itertools import product
 from zoneinfo import ZoneInfo
@@ -75,6 +75,14 @@ class Filing:
     """The day on which the price reacts. It is set here from the clock, apart from the rules that must recover it."""
     is_after_hours: bool
     """It arrived while the market was shut, so part of the reaction is in the opening price."""
+    items: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Paragraphs by item, written as in passages.toml. They stand for those items of a 10-K, and for all of an 8-K."""
+    exhibits: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Paragraphs by exhibit, such as EX-99.1."""
+    cover: str = ""
+    """More HTML for the cover."""
+    extra_return: float = 0.0
+    """Added to the reaction of its kind."""
 
 
 def draw_issuers(rng: np.random.Generator, days: list[date]) -> list[Issuer]:

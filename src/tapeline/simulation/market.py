@@ -1,15 +1,19 @@
 """The whole simulated market, and the input files that describe it."""
 
 import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tapeline.fingerprint import code_version
 from tapeline.market.calendar import trading_days
+from tapeline.simulation import cyber
 from tapeline.simulation.issuers import FIRST_PRICE, LAST_PRICE, Filing, Issuer, draw_filings, draw_issuers
+from tapeline.simulation.planting import Planting
 from tapeline.simulation.prices import BENCHMARK, PLANTED, benchmark_bars, draw_factors, issuer_bars
 from tapeline.simulation.submissions import submission
 
@@ -21,23 +25,21 @@ FACTOR_FILES = {
     "F-F_Momentum_Factor_daily.csv": ["Mom"],
 }
 
-SETTINGS = f"""\
-# The demo's settings. Every input is simulated, and truth.json holds what was planted.
-simulated = true
+SETTINGS: dict[str, dict[str, Any]] = {
+    "inputs": {
+        "filings": ["filings"],
+        "prices": ["prices.parquet"],
+        "factors": ["factors"],
+        "links": ["links.csv"],
+        "membership": ["membership.csv"],
+    },
+    "market": {"benchmark": BENCHMARK},
+    "gold": {"files": ["gold.csv"]},
+}
 
-[inputs]
-filings = ["filings"]
-prices = ["prices.parquet"]
-factors = ["factors"]
-links = ["links.csv"]
-membership = ["membership.csv"]
-
-[market]
-benchmark = "{BENCHMARK}"
-
-[gold]
-files = ["gold.csv"]
-"""
+Study = Callable[[np.random.Generator, Sequence[Filing]], Planting]
+STUDIES: Mapping[str, Study] = {"cyber": cyber.plant}
+"""Each sees the filings as those before it left them. Its truth goes under its name in truth.json."""
 
 
 @dataclass(frozen=True)
@@ -47,26 +49,32 @@ class Market:
     factors: pl.DataFrame
     prices: pl.DataFrame
     gold: pl.DataFrame
+    plantings: dict[str, Planting]
 
 
-def simulate(seed: int = 0) -> Market:
+def simulate(seed: int = 0, studies: Mapping[str, Study] = STUDIES) -> Market:
     rng = np.random.default_rng(seed)
     days = trading_days().filter(pl.col("date").is_between(FIRST_PRICE, LAST_PRICE))["date"].to_list()
     issuers, factors = draw_issuers(rng, days), draw_factors(rng, days)
-    filings = {issuer: list(draw_filings(rng, issuer, days)) for issuer in issuers}
-    bars = [issuer_bars(rng, issuer, filings[issuer], factors) for issuer in issuers]
-    everything = [filing for own in filings.values() for filing in own]
+    filings = [filing for issuer in issuers for filing in draw_filings(rng, issuer, days)]
+    plantings = {}
+    for name, plant in studies.items():
+        plantings[name] = plant(np.random.default_rng([seed, *name.encode()]), filings)
+        filings = plantings[name].applied_to(filings)
+    bars = [issuer_bars(rng, issuer, [f for f in filings if f.issuer is issuer], factors) for issuer in issuers]
     prices = pl.concat([benchmark_bars(rng, factors), _with_a_bad_print(bars[0]), *bars[1:]])
-    return Market(issuers, everything, factors, prices, _gold(rng, everything))
+    return Market(issuers, filings, factors, prices, _gold(rng, filings), plantings)
 
 
 def write_inputs(folder: Path) -> Path:
     """Write the market as a user's files, unless they are there already. Returns the settings file."""
-    settings, truth = folder / "tapeline.toml", folder / "truth.json"
-    version = code_version("simulation")
-    if truth.exists() and version in truth.read_text(encoding="utf-8"):
-        return settings
-    market = simulate()
+    truth = folder / "truth.json"
+    if not truth.exists() or code_version("simulation") not in truth.read_text(encoding="utf-8"):
+        write_market(folder, simulate())
+    return folder / "tapeline.toml"
+
+
+def write_market(folder: Path, market: Market) -> None:
     _write_filings(folder / "filings", market.filings)
     _write_factors(folder / "factors", market.factors)
     market.prices.write_parquet(folder / "prices.parquet")
@@ -77,7 +85,9 @@ def write_inputs(folder: Path) -> Path:
     )
     spells.write_csv(folder / "links.csv")
     spells.drop("cik").write_csv(folder / "membership.csv")
-    settings.write_text(SETTINGS, encoding="utf-8")
+    files = {name: text for planting in market.plantings.values() for name, text in planting.files.items()}
+    for name, text in (files | {"tapeline.toml": _settings(market)}).items():
+        (folder / name).write_text(text, encoding="utf-8")
     planted = {
         "effects": {kind: asdict(effect) for kind, effect in PLANTED.items()},
         "gold_noise": GOLD_NOISE,
@@ -86,10 +96,19 @@ def write_inputs(folder: Path) -> Path:
             for f in market.filings
             if f.kind in PLANTED
         },
-        "version": version,
+        **{name: planting.truth for name, planting in market.plantings.items()},
+        "version": code_version("simulation"),
     }
-    truth.write_text(json.dumps(planted, indent=1), encoding="utf-8")
-    return settings
+    (folder / "truth.json").write_text(json.dumps(planted, indent=1), encoding="utf-8")
+
+
+def _settings(market: Market) -> str:
+    parts = [SETTINGS, *(planting.settings for planting in market.plantings.values())]
+    text = "# The demo's settings. Every input is simulated, and truth.json holds what was planted.\nsimulated = true\n"
+    for section in dict.fromkeys(section for part in parts for section in part):
+        keys = {key: value for part in parts for key, value in part.get(section, {}).items()}
+        text += f"\n[{section}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    return text
 
 
 def _with_a_bad_print(bars: pl.DataFrame) -> pl.DataFrame:

@@ -55,7 +55,7 @@ def issuer_bars(
         effect, day = PLANTED[filing.kind], days.search_sorted(filing.reaction_day)
         # An issuer on its way out reacts sharply to anything, so a sample of survivors is easier to rank.
         spread = 0.04 if issuer.delisted else effect.volatility * issuer.sensitivity
-        reaction[day] = rng.normal(effect.mean_car, spread)
+        reaction[day] = rng.normal(effect.mean_car, spread) + filing.extra_return
         in_the_open[day] = reaction[day] * SHARE_OF_REACTION_IN_THE_OPEN * filing.is_after_hours
     surprise = np.abs(reaction + noise) / issuer.volatility
     bars = _bars(rng, issuer.ticker, days, ordinary + reaction, 0.3 * ordinary + in_the_open, surprise)

@@ -11,28 +11,31 @@ from tapeline.settings.toml_file import read_toml
 from tapeline.simulation.issuers import Filing
 
 VAGUE_SHARE = 0.1
+CHOICE = re.compile(r"{(.*?)}")
 
 
 @cache
-def _passages() -> dict[str, Any]:
+def read_passages() -> dict[str, Any]:
     return read_toml(Path(__file__).with_name("passages.toml"))
 
 
 def submission(filing: Filing) -> str:
     """The same filing always gives the same text."""
-    pick, issuer, passages = random.Random(filing.accession), filing.issuer, _passages()
+    pick, issuer, passages = random.Random(filing.accession), filing.issuer, read_passages()
     filled = {
         "company": issuer.name,
         "date": f"{filing.accepted_at:%B} {filing.accepted_at.day}, {filing.accepted_at.year}",
     }
 
     def paragraph(template: str) -> str:
-        text = re.sub(r"{(.*?)}", lambda found: filled.get(found[1]) or pick.choice(found[1].split("|")), template)
+        text = CHOICE.sub(lambda found: filled.get(found[1]) or pick.choice(found[1].split("|")), template)
         return f"<p>{text}</p>"
 
     exhibits: dict[str, str] = {}
     if filing.form == "10-K":
-        period, titles, items = f"{filing.filing_date.year - 1}1231", ITEMS_10K, passages["annual"]
+        period, titles, items = f"{filing.filing_date.year - 1}1231", ITEMS_10K, {**passages["annual"], **filing.items}
+    elif filing.items:
+        period, titles, items = f"{filing.accepted_at:%Y%m%d}", ITEMS_8K, dict(filing.items)
     else:
         event = pick.choice(passages["events"][filing.kind])
         period, titles, items = f"{filing.accepted_at:%Y%m%d}", ITEMS_8K, {event["item"]: [event["text"]]}
@@ -41,7 +44,8 @@ def submission(filing: Filing) -> str:
         elif filing.kind == "earnings":
             items[event["item"]].append(passages["furnished"])
             exhibits["EX-99.1"] = paragraph(passages["release"])
-    body = [f"<p>FORM {filing.form}</p><p>{issuer.name}</p>"]
+    exhibits |= {name: "\n".join(map(paragraph, templates)) for name, templates in filing.exhibits.items()}
+    body = [f"<p>FORM {filing.form}</p><p>{issuer.name}</p>{filing.cover}"]
     for code, templates in items.items():
         body += [f"<p><b>Item {code}. {titles[code].titles[0]}</b></p>", *map(paragraph, templates)]
     body.append("<p><b>SIGNATURES</b></p><p>This simulated report was not filed with the SEC.</p>")
