@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 TASK_TAG = "tapeline/edgar"
+SENSOR_TAG = "dagster/sensor_name"
 
 
 class EdgarResource(dg.ConfigurableResource):
@@ -25,7 +26,9 @@ class EdgarResource(dg.ConfigurableResource):
     _task: str = PrivateAttr("backfill")
 
     def setup_for_execution(self, context: dg.InitResourceContext) -> None:
-        self._task = context.run.tags.get(TASK_TAG, self._task) if context.run else self._task
+        tags = context.run.tags if context.run else {}
+        # Only a person asks for years. A run that any sensor starts, such as after an LLM batch, fetches none.
+        self._task = tags.get(TASK_TAG, "notices" if SENSOR_TAG in tags else "backfill")
 
     @property
     def task(self) -> str:

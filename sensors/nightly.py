@@ -5,11 +5,10 @@ from datetime import timedelta
 import dagster as dg
 
 from tapeline.fiscal_years import all_years
-from tapeline.graph.factory import EVERYTHING
 from tapeline.graph.run import year_tags
 from tapeline.graph.stamps import Stamps
 from tapeline.project import Project
-from tapeline.resources.edgar import TASK_TAG
+from tapeline.resources.edgar import SENSOR_TAG, TASK_TAG
 
 NIGHTLY = "nightly"
 NEW_YORK = "America/New_York"
@@ -53,7 +52,7 @@ def definitions(project: Project) -> dg.Definitions:
     @dg.run_status_sensor(run_status=dg.DagsterRunStatus.SUCCESS, default_status=dg.DefaultSensorStatus(is_on))
     def publisher(context: dg.RunStatusSensorContext) -> None:
         """Swaps in warehouse.duckdb after a nightly run or a backfill. A copy for each new filing would be too slow."""
-        if context.dagster_run.job_name in (NIGHTLY, EVERYTHING):
+        if SENSOR_TAG not in context.dagster_run.tags:
             project.warehouse.publish()
 
     return dg.Definitions(jobs=[nightly], schedules=[nightly_schedule], sensors=[publisher])
