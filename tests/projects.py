@@ -47,7 +47,7 @@ def update(project, *targets, years=None):
 
     resources = {m.__name__.rpartition(".")[2]: m.resource(project) for m in modules("tapeline.resources")}
     ran = []
-    for node in upstream_of(targets) if targets else all_nodes():
+    for node in upstream_of(targets, project.settings) if targets else all_nodes(project.settings):
         outcome = run_node(node, project, years if node.by_year else None, SimpleNamespace(**resources))
         assert not {check.name: rows for check, rows in outcome.offenders.items() if rows and check.blocking}
         ran += [node.name] * outcome.recomputed

@@ -10,12 +10,13 @@ from tapeline.errors import TapelineError
 if TYPE_CHECKING:
     import duckdb
 
+    from tapeline.events.api import event_study
     from tapeline.filings.extract import extract
 
-__all__ = ["TapelineError", "connect", "extract"]
+__all__ = ["TapelineError", "connect", "event_study", "extract"]
 
 # Loaded on first use, so that the command line starts quickly.
-_MODULE_OF = {"extract": "tapeline.filings.extract"}
+_MODULE_OF = {"event_study": "tapeline.events.api", "extract": "tapeline.filings.extract"}
 
 
 def connect(home: str | os.PathLike[str]) -> "duckdb.DuckDBPyConnection":

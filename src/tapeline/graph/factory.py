@@ -12,7 +12,7 @@ EVERYTHING = "everything"
 
 
 def build_definitions(project: Project) -> dg.Definitions:
-    nodes = all_nodes()
+    nodes = all_nodes(project.settings)
     made = {name for node in nodes for name in node.assets}
     # Tables that commands fill, and that assets only read.
     given = sorted({name for node in nodes for name in node.reads} - made)

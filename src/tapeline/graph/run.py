@@ -32,7 +32,8 @@ def year_tags(years: Sequence[int]) -> dict[str, str]:
 def materialize(project: Project, years: Sequence[int] | None = None, targets: Collection[str] = ()) -> Run:
     """Run what is out of date, in all the graph or upstream of `targets`, and publish the warehouse."""
     years = years or all_years()
-    stale = out_of_date(project, upstream_of(targets) if targets else all_nodes(), years)
+    nodes = upstream_of(targets, project.settings) if targets else all_nodes(project.settings)
+    stale = out_of_date(project, nodes, years)
     project.remember()
     run = _execute(project, stale, years) if stale else Run([], [], [], [])
     project.warehouse.publish()

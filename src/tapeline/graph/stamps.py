@@ -33,7 +33,8 @@ class Stamps:
 
     def due(self, node: Node) -> str:
         """The stamp that the node would have if it ran now."""
-        return fingerprint([code_version(), node.uses(self.project.settings), [self.revisions[t] for t in node.reads]])
+        revisions = [self.revisions.get(name) for name in node.reads]  # an asset that makes a file has none
+        return fingerprint([code_version(), node.uses(self.project.settings), revisions])
 
     def is_current(self, node: Node, years: Iterable[int], due: str) -> bool:
         if node.always(self.project.settings) or (node.makes and not (self.project.home / node.makes).exists()):

@@ -32,5 +32,5 @@ class Settings(Section):
     triage: Triage = Triage()
     cyber: Cyber = Cyber()
     dictionaries: dict[str, FilePath] = Field(default_factory=dict)
-    """Word lists by name. No study reads them yet."""
+    """Word lists by name. The event study measures tone with the one named lm."""
     compute: Compute = Compute()
