@@ -4,7 +4,7 @@ from tapeline.fingerprint import code_version
 from tapeline.graph.node import Step, asset
 from tapeline.warehouse.tables.text import EXTRACTIONS, PARAGRAPHS, SECTIONS
 
-WORDS_PER_COMMIT = 3_000_000  # about fifty 10-Ks
+WORDS_PER_COMMIT = 1_500_000  # about thirty 10-Ks
 
 WANTED = """
     SELECT accession, fiscal_year, document_sha256, form, $version AS extractor_version

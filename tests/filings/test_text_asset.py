@@ -20,6 +20,7 @@ def extracted(monkeypatch):
     return paths
 
 
+@pytest.mark.slow
 def test_only_new_filings_are_read_and_moved_or_removed_ones_are_followed(tmp_path, extracted):
     files = {"filings/a.txt": submission(FIRST), "filings/proxy.txt": submission(PROXY, form="DEF 14A")}
     project = make_project(tmp_path, SETTINGS, files)

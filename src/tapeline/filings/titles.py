@@ -41,6 +41,7 @@ class Title:
     key: str
     prominence: tuple[float, bool, bool]
     page: int | None
+    is_large: bool  # set larger than the text
 
 
 def find_titles(blocks: list[Block]) -> list[Title]:
@@ -62,15 +63,8 @@ def find_titles(blocks: list[Block]) -> list[Title]:
                 continue
             seen_running.add(key)
         if key:
-            titles.append(
-                Title(
-                    index,
-                    text,
-                    key,
-                    (max(block.size, body_size), text.isupper(), bool(block.emphasis & BOLD)),
-                    block.page,
-                )
-            )
+            prominence = (max(block.size, body_size), text.isupper(), bool(block.emphasis & BOLD))
+            titles.append(Title(index, text, key, prominence, block.page, is_large=block.size > body_size))
     return titles
 
 
@@ -119,7 +113,7 @@ def section_under(
 
 
 def _next_peer(blocks: list[Block], below: list[Title], start: Title, last_page: int | None) -> int | None:
-    """Where the next section begins. A title set like `start` may be a sub-heading, unless those are set smaller."""
+    """Where the next section begins. A title set like `start` may be a sub-heading, so that takes more evidence."""
     # Under a title of the filer's own, market risk is one of MD&A's sub-headings, and the next of them ends it.
     is_minor = ("marketrisk" in start.key or "financialrisk" in start.key) and "qualitative" not in start.key
     first_prose = next((index for index in range(start.index, len(blocks)) if blocks[index].is_prose), len(blocks))
@@ -131,10 +125,11 @@ def _next_peer(blocks: list[Block], below: list[Title], start: Title, last_page:
         is_past_pages = last_page is not None and (title.page or 0) > last_page
         is_inside_pages = last_page is not None and (title.page or 0) < last_page
         size, own_size = title.prominence[0], start.prominence[0]
+        is_alike_peer = is_minor or start.is_large or is_past_pages or (has_lesser and last_page is not None)
         is_peer = (
             size > own_size
             or (size == own_size and has_smaller)
-            or (title.prominence >= start.prominence and (is_minor or is_past_pages or (has_lesser and last_page)))
+            or (title.prominence >= start.prominence and is_alike_peer)
         )
         is_end = (is_peer and not is_running) or ("financialstatements" not in start.key and is_landmark(blocks, title))
         if is_end and title.index > first_prose and not is_inside_pages:
