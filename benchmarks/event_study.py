@@ -70,6 +70,7 @@ def main():
         "one window, adjusted BMP test": lambda: study("cars", "summary", windows=[(-1, 1)]),
         "three windows (the default), adjusted BMP test": lambda: study("cars", "summary"),
         "one window, all six tests": lambda: study("cars", "tests", windows=[(-1, 1)]),
+        "every table, with regressions and placebos": lambda: study("cars", "tests", "path", "reactions"),
     }
     for title, work in runs.items():
         timed(f"Tapeline: {title}", len(events), work, peer)

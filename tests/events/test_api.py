@@ -162,6 +162,22 @@ def test_a_planted_effect_shows_in_every_table(returns, scattered):
     assert within["estimate"] == pytest.approx(gap if within["label"] == "a" else -gap)
 
 
+def test_absorbing_the_months_of_a_large_sample_changes_no_estimate(returns, monkeypatch):
+    prices = returns.with_columns(close=pl.col("date").dt.day())
+    events = prices.filter(ticker != "SPY").sample(3000, seed=0).with_columns(kind=pl.int_range(3000) % 3)
+    exact = event_study(events, prices, by="kind").reactions
+    monkeypatch.setattr("tapeline.events.classes.MOST_EVENTS_WITH_MONTH_COLUMNS", 0)
+    absorbed = event_study(events, prices, by="kind").reactions
+    assert absorbed["estimate"].to_list() == pytest.approx(exact["estimate"].to_list())
+    assert absorbed["se"].to_list() == pytest.approx(exact["se"].to_list(), rel=0.02)
+
+
+def test_classes_that_never_share_a_firm_have_no_difference_within_firms(returns, scattered):
+    events = scattered.with_columns(kind=ticker.is_in(["T0", "T1", "T2"]))
+    reactions = event_study(events, returns, by="kind").reactions
+    assert reactions.filter(specification="firm_effects")["estimate"].to_list() == [None, None]
+
+
 def test_a_class_in_one_firm_has_no_error(returns, days):
     rows = [("T0", days[200 + 9 * n], "a") for n in range(9)] + [(f"T{n}", days[300 + n], "b") for n in range(9)]
     reactions = event_study(events_of(*rows), returns, by="kind").reactions

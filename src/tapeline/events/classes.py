@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from tapeline.stats.regression import Codes, Estimates, Floats, codes, indicators, regress, within
+from tapeline.stats.regression import ZERO, Codes, Estimates, Floats, codes, indicators, regress, within, within_both
 
 OUTCOMES = ("car", "abs_car")
 CLUSTERINGS = {"firm": ("firm",), "date": ("day0",), "firm_and_date": ("firm", "day0")}
+MOST_EVENTS_WITH_MONTH_COLUMNS = 20_000
 ESTIMATE = dict.fromkeys(("estimate", "se", "df", "ci_low", "ci_high", "p_value"), pl.Float64())
 SCHEMA = pl.Schema(
     {"label": pl.String(), "outcome": pl.String()} | ESTIMATE | {"events": pl.Int64(), "clusters": pl.Int64()}
@@ -39,8 +40,8 @@ class Classes:
         """The means at the sample's average size and mix of months."""
         if not self.labels:
             return SCHEMA.to_frame()
-        x = np.hstack([self.x, self._controls()])
-        return self._table(regress(x, self._values(OUTCOMES), self.clusters, np.eye(len(self.labels), x.shape[1])))
+        x, y = self._with_controls()
+        return self._table(regress(x, y, self.clusters, np.eye(len(self.labels), x.shape[1])))
 
     def within_firms(self) -> pl.DataFrame:
         """With firm effects too, which leave only differences from `versus`: the class other, or else the largest."""
@@ -48,7 +49,7 @@ class Classes:
             return SCHEMA.to_frame().with_columns(versus=pl.lit(None, pl.String))
         base = self.labels.index("other") if "other" in self.labels else int(self.events.argmax())
         firm = codes(self.sample["firm"])
-        x, y = within(np.hstack([self.x, self._controls()]), firm), within(self._values(OUTCOMES), firm)
+        x, y = self._with_controls(firm)
         each = np.eye(len(self.labels), x.shape[1])
         fewest = np.minimum(self.cluster_counts, self.cluster_counts[base])
         table = self._table(regress(x, y, [firm], each - each[base]), fewest=fewest)
@@ -91,14 +92,25 @@ class Classes:
     def _values(self, columns: Sequence[str]) -> Floats:
         return self.sample.select(columns).to_numpy(order="c")
 
-    def _controls(self) -> Floats:
-        """Centred, so that a class's coefficient stays a mean. An unknown size has an indicator of its own."""
+    def _with_controls(self, firm: Codes | None = None) -> tuple[Floats, Floats]:
+        """Regressors and outcomes. Controls are centred, so that a class's coefficient stays a mean.
+
+        CR2 needs the months among the regressors, since a month with few events fits them closely. In a large sample
+        none does, and the months are absorbed instead, which gives the same estimates in far less memory.
+        """
         size = self.sample["size"].to_numpy()
-        is_unknown = np.isnan(size)
         month = codes(self.sample["day0"].dt.truncate("1mo").to_physical())
-        controls = np.column_stack([np.where(is_unknown, 0, size), is_unknown, indicators(month, month.max() + 1)])
+        is_large = self.sample.height > MOST_EVENTS_WITH_MONTH_COLUMNS
+        months = [] if is_large else [indicators(month, month.max() + 1)]
+        controls = np.column_stack([np.nan_to_num(size), np.isnan(size), *months])
         controls = controls[:, np.ptp(controls, axis=0) > 0]
-        return controls - controls.mean(axis=0)
+        given = np.hstack([self.x, controls - controls.mean(axis=0), self._values(OUTCOMES)])
+        if firm is not None:
+            data = within_both(given, firm, month) if is_large else within(given, firm)
+            data[:, np.abs(data).max(axis=0) < ZERO * np.abs(given).max(axis=0)] = 0  # all but rounding was absorbed
+        else:
+            data = within(given, month) + given.mean(axis=0) if is_large else given
+        return data[:, : -len(OUTCOMES)], data[:, -len(OUTCOMES) :]
 
     def _table(
         self, estimates: Estimates, outcomes: Sequence[str] = OUTCOMES, fewest: Codes | None = None

@@ -75,7 +75,9 @@ def _estimates(
         pl.when(pl.col("gold_units") < FEWEST_GOLD).then(
             pl.lit(f"The gold sample has fewer than {FEWEST_GOLD} of them.")
         ),
-        pl.when(pl.Series(np.isnan(found.corrected.se))).then(pl.lit("Its gold units all come from one issuer.")),
+        pl.when(pl.Series(np.isnan(found.corrected.se))).then(
+            pl.lit("Its gold units are from one issuer, or never vary.")
+        ),
     )
     labels = ["all"] if estimand == "score" else dimension.values
     shared = pl.DataFrame({"label": labels, "units": count(predicted), "gold_units": count(true)}).with_columns(

@@ -23,7 +23,10 @@ DATE = Field(
 EVENT_ID = Field("event_id", "text", ("id", "accession"), required=False)
 LABEL = Field("label", "text", ("class", "group", "event type", "type", "category"), required=False)
 MOMENT = Field("public_at", "instant", ("accepted at", "timestamp", "datetime"), required=False)
-FIELDS = (SECURITY, DATE, EVENT_ID, LABEL, MOMENT)
+CLOCK = Field("time", "text", ("event time", "announcement time", "anntims"), required=False)
+FIELDS = (SECURITY, DATE, EVENT_ID, LABEL, MOMENT, CLOCK)
+HAS_CLOCK = r"\d:\d\d|^\s*\d{8}T?\d{6}"
+MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00(?:\.0+)?)?(?:$|[^:.\d])|12:00(?::00)? ?AM)"
 
 
 def read_event_list(path: Path, sessions: pl.DataFrame, date_order: DateOrder | None = None) -> pl.DataFrame:
@@ -42,6 +45,7 @@ def list_events(
     has_classes = label is not None and label.name in positions(sheet.header, fields)
     table = table.with_columns(label=label.name if label and has_classes else pl.lit(ONE_CLASS))
     require_values(sheet.path, table, ["security", "date", "label"])
+    table = table.with_columns(pl.col("label").first().over(pl.col("label").str.to_lowercase()))
     if (classes := table["label"].n_unique()) > MAX_CLASSES:
         raise TapelineError(f"{sheet.path}: {classes:,} classes are too many to compare; the limit is {MAX_CLASSES}")
 
@@ -58,22 +62,26 @@ def list_events(
 
 
 def _with_times_apart(sheet: Sheet) -> Sheet:
-    """Copy the times of day into a column of their own. Midnight is how spreadsheets and pandas write a plain date."""
-    found = positions(sheet.header, [DATE, MOMENT])
+    """Copy the times of day into a column of their own, wherever the sheet keeps them."""
+    found, types = positions(sheet.header, [DATE, MOMENT, CLOCK]), sheet.cells.collect_schema()
     if "date" not in found:
         return sheet
     source = str(found.get("public_at", found["date"])[0])
-    cell, dtype = pl.col(source), sheet.cells.collect_schema()[source]
-    if dtype == pl.Datetime:
-        has_time = cell.dt.time() != time(0)
+    moment, dtype = pl.col(source), types[source]
+    if "time" in found and "public_at" not in found:
+        # Excel keeps a time of day as a moment of its day zero.
+        day, clock = (pl.col(str(found[name][0])).cast(pl.String).str.strip_chars() for name in ("date", "time"))
+        joined = day.str.replace(r"[ T]\d\d?:.*", "") + " " + clock.str.replace(r"^\d{4}-\d\d-\d\d[ T]", "")
+        moment = pl.when(clock != "").then(joined)
+    elif dtype == pl.Datetime:  # midnight is how spreadsheets and pandas write a plain date
+        moment = pl.when(moment.dt.time() != time(0)).then(moment)
     elif dtype == pl.String:
-        has_time = cell.str.contains(r"\d:\d\d") & ~cell.str.contains(
-            r"(?i)[ T](?:0?0:00(?::00(?:\.0+)?)?(?:$|[^:.\d])|12:00(?::00)? ?AM)"
-        )
+        is_timed = moment.str.contains(HAS_CLOCK) | (int(source) not in found["date"])
+        moment = pl.when(is_timed, ~moment.str.contains(MIDNIGHT)).then(moment)
     else:
-        return sheet
+        moment = pl.lit(None, pl.String)
     header = list(sheet.header)
     for position in positions(header, [replace(MOMENT, aliases=())]).get("public_at", ()):
         header[position] = "date" if position in found["date"] else ""
-    cells = sheet.cells.with_columns(pl.when(has_time).then(cell).alias(str(len(header))))
+    cells = sheet.cells.with_columns(moment.alias(str(len(header))))
     return replace(sheet, header=(*header, MOMENT.name), cells=cells)

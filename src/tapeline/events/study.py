@@ -151,7 +151,8 @@ class Study:
         return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
 
     def __repr__(self) -> str:
-        return f"Event study of {self.events.height:,} events\n{self.summary}"
+        left_out = f"\nLeft out:\n{self.exclusions}" if self.exclusions.height else ""
+        return f"Event study of {self.events.height:,} events\n{self.summary}{left_out}"
 
 
 def _bounds(window: Window) -> list[pl.Expr]:

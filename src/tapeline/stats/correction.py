@@ -89,7 +89,8 @@ def _divided(top: Floats, bottom: Floats) -> Floats:
 def _jackknife(estimates: Floats, df: Floats) -> Estimates:
     clusters = len(estimates) - 1
     variance = np.square(estimates[1:] - estimates[0]).sum(axis=0) * (clusters - 1) / clusters
-    return Estimates(estimates[0], np.sqrt(np.where(df > 0, variance, np.nan)), np.where(df > 0, df, np.nan))
+    has_error = (df > 0) & (variance > 0)
+    return Estimates(estimates[0], np.sqrt(np.where(has_error, variance, np.nan)), np.where(has_error, df, np.nan))
 
 
 def _degrees_of_freedom(weights: Floats, cluster: Codes) -> Floats:

@@ -63,6 +63,16 @@ def within(values: Floats, group: Codes) -> Floats:
     return values - np.column_stack([np.bincount(group, column) / sizes for column in values.T])[group]
 
 
+def within_both(values: Floats, first: Codes, second: Codes) -> Floats:
+    """Each column's residual from two sets of fixed effects (Frisch, Waugh and Lovell). `second` has few groups."""
+    from scipy.sparse import coo_array
+
+    counts = coo_array((np.ones(len(first)), (first, second))).tocsr()
+    gram = np.diag(counts.sum(axis=0)) - (counts.T @ (counts / counts.sum(axis=1)[:, None])).toarray()
+    sums = np.column_stack([np.bincount(second, column) for column in within(values, first).T])
+    return within(values - np.linalg.lstsq(gram, sums, rcond=ZERO)[0][second], first)
+
+
 def regress(x: Floats, y: Floats, clusters: Sequence[Codes], contrasts: Floats | None = None) -> Estimates:
     """Regress each column of `y` on `x`, which may be collinear. The result has the shape (contrasts, columns of y).
 
