@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tapeline.stats.folds import grouped_folds, shuffled_folds, walk_forward_folds
-from tapeline.stats.ladder import choose
+from tapeline.stats.nested import choose
 from tapeline.stats.ranking import average_precision
 
 spans = st.lists(st.tuples(st.integers(0, 400), st.none() | st.integers(0, 40)), max_size=80)

@@ -30,7 +30,7 @@ def grouped_folds(groups: ArrayLike, folds: int = 5, seed: int = 0) -> list[Fold
 
 
 def walk_forward_folds(
-    decided: Dates, resolved: Dates, *, embargo_days: int, least_training: int, growth: float = 4 / 3
+    decided: Dates, resolved: Dates, *, embargo_days: int, least_training: int, growth: float = 1.25
 ) -> list[Fold]:
     """Expanding folds, purged and embargoed by time (López de Prado 2018, chapter 7).
 

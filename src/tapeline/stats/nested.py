@@ -1,10 +1,10 @@
-"""What any leakage ladder needs: rungs that each change one thing, cross-fitting, and nested selection.
+"""Cross-fitting and nested selection: what every rung of a leakage ladder runs.
 
-A study brings its own design (a frozen dataclass), features and learners; `folds` has the splitters.
+A study brings its own features and learners; `folds` has the splitters.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from tapeline.stats.folds import Fold, Rows
 
-Design = TypeVar("Design")
 Floats = NDArray[np.float64]
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """`map`, or one that spreads the work over processes."""
+
+BLOCKS = 5
 
 
 class Predictor(Protocol):
@@ -23,24 +24,6 @@ class Predictor(Protocol):
 
 
 Model = TypeVar("Model", bound=Predictor)
-
-
-@dataclass(frozen=True)
-class Rung(Generic[Design]):
-    stage: int
-    name: str
-    description: str
-    design: Design
-
-
-def climb(naive: Design, steps: Sequence[tuple[str, str, Mapping[str, Any]]]) -> tuple[Rung[Design], ...]:
-    """Rungs from (name, description, changes to the design). Each keeps the changes of those below it."""
-    rungs: list[Rung[Design]] = []
-    design: Any = naive
-    for stage, (name, description, changes) in enumerate(steps, start=1):
-        design = replace(design, **changes)
-        rungs.append(Rung(stage, name, description, design))
-    return tuple(rungs)
 
 
 @dataclass(frozen=True)
@@ -59,7 +42,8 @@ def cross_fit(
     mapper: Mapper = map,
 ) -> CrossFit[Model]:
     """Fit every family once per fold. `fit` is given the fold's training rows, (x, y), and never sees any other."""
-    models = list(mapper(fit, [(x[fold.train], y[fold.train]) for fold in folds]))
+    # Walking forward the last fit is the longest, and starting with it keeps every worker busy to the end.
+    models = list(mapper(fit, [(x[fold.train], y[fold.train]) for fold in reversed(folds)]))[::-1]
     scores: dict[str, Floats] = {}
     for fold, families in zip(folds, models, strict=True):
         for name, model in families.items():
@@ -81,10 +65,20 @@ def choose(
 ) -> str:
     """Nested selection: the candidate of most merit on a fold's own training rows, scored out of sample.
 
-    No outcome of the fold's test rows has a say. The first candidate stands while there is too little to go on.
+    No outcome of the fold's test rows has a say. The first candidate stands while there is too little to go on, and
+    unless the best leads it by a standard error (Breiman et al. 1984), which is taken over blocks of those rows.
     """
     first = next(iter(candidates))
     rows = held_out(train, candidates[first])
     if min(outcome[rows].sum(), (~outcome[rows]).sum()) < least_of_each_class:
         return first
-    return max(candidates, key=lambda name: merit(outcome[rows], candidates[name][rows]))
+
+    def merit_on(part: Rows, name: str) -> float:
+        return merit(outcome[part], candidates[name][part])
+
+    best = max(candidates, key=lambda name: merit_on(rows, name))
+    if best == first:
+        return first
+    leads = np.array([merit_on(part, best) - merit_on(part, first) for part in np.array_split(rows, BLOCKS)])
+    leads = leads[~np.isnan(leads)]
+    return best if len(leads) > 1 and leads.mean() > leads.std(ddof=1) / np.sqrt(len(leads)) else first
