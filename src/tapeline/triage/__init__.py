@@ -1,1 +1,1 @@
-"""Which of the filings public before a day's open should be read first."""
+"""Filing triage: which of the 8-Ks public before a day's open to read first, and how honestly that is measured."""

@@ -1,0 +1,93 @@
+"""The leakage ladder: the same evaluation five times, each with one source of hindsight fewer, and the proof."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from tapeline.graph.node import Node, Step, asset
+from tapeline.settings.root import Settings
+from tapeline.triage.design import LAST_RUNG, RUNGS, UNIVERSE_RUNG, Rung
+from tapeline.warehouse.tables.triage import LADDER_3, LADDER_5, RANKING_SCORES, RUNG_TABLES, TRIAGE_INPUTS
+from tapeline.warehouse.tables.triage_audit import LEAKAGE_LADDER, LOOKAHEAD_PROOF
+
+EVERY_RUNG = [table.name for table in RUNG_TABLES]
+
+
+def model_settings(settings: Settings) -> Any:
+    """The settings that shape a score."""
+    return {key: value for key, value in settings.triage if key not in ("draws", "proof_cuts", "chronos_model")}
+
+
+def fold_mapper(step: Step, label: str) -> Any:
+    return partial(step.map, label=label, worth_a_pool=2)
+
+
+def _rung_asset(rung: Rung) -> Node:
+    table = RUNG_TABLES[rung.stage - 1]
+
+    def body(step: Step) -> None:
+        from tapeline.triage.dataset import scored_dataset
+        from tapeline.triage.evaluation import evaluate
+        from tapeline.triage.inputs import read_inputs
+
+        if rung is UNIVERSE_RUNG and step.warehouse.read("FROM membership LIMIT 1").is_empty():
+            step.warehouse.replace(table, f"FROM {LADDER_3.name}")  # the same design on the same filings
+            return
+        settings = step.settings.triage
+        dataset = scored_dataset(read_inputs(step.warehouse, settings), rung.design, settings)
+        scores = evaluate(dataset, settings, fold_mapper(step, f"Rung {rung.stage}"), explain=rung is LAST_RUNG)
+        step.warehouse.replace(table, scores)
+
+    reads = [*TRIAGE_INPUTS, LADDER_3.name] if rung is UNIVERSE_RUNG else TRIAGE_INPUTS
+    node = asset(table, reads=reads, uses=model_settings)(body)
+    return replace(node, name=table.name, description=rung.description)
+
+
+naive, purged_folds, shifted_features, point_in_time_universe, point_in_time_entry = map(_rung_asset, RUNGS)
+
+
+@asset(
+    LOOKAHEAD_PROOF,
+    reads=[*TRIAGE_INPUTS, *EVERY_RUNG],
+    uses=lambda settings: (model_settings(settings), settings.triage.proof_cuts),
+)
+def lookahead_proof(step: Step) -> None:
+    """Corrupts every input after a day's open, builds each rung again, and compares the decisions up to that open.
+
+    The leaky rungs should fail. If the last rung does, no score is published.
+    """
+    from tapeline.triage.inputs import read_inputs
+    from tapeline.triage.proof import corrupt, cut_dates, prove
+
+    settings = step.settings.triage
+    inputs = read_inputs(step.warehouse, settings)
+    scores = {rung: step.warehouse.read(f"FROM {rung.table}") for rung in RUNGS}
+    corrupted = {cut: corrupt(inputs, cut) for cut in cut_dates(scores[LAST_RUNG], settings.proof_cuts)}
+    rows = [
+        {"stage": rung.stage, **row}
+        for rung in RUNGS
+        if corrupted
+        for row in prove(inputs, corrupted, rung.design, scores[rung], settings, fold_mapper(step, "Proof"))
+    ]
+    step.warehouse.replace(LOOKAHEAD_PROOF, LOOKAHEAD_PROOF.frame(rows))
+
+
+@asset(RANKING_SCORES, reads=[LADDER_5.name, LOOKAHEAD_PROOF.name])
+def ranking_scores(step: Step) -> None:
+    """Only the last rung is published, and every published figure is computed from it."""
+    step.warehouse.replace(RANKING_SCORES, f"FROM {LADDER_5.name}")
+
+
+@asset(
+    LEAKAGE_LADDER,
+    reads=[*EVERY_RUNG, LOOKAHEAD_PROOF.name, "events", "membership"],
+    uses=lambda settings: settings.triage.least_training,
+)
+def leakage_ladder(step: Step) -> None:
+    """The fall from one row to the next is what that source of hindsight was worth."""
+    from tapeline.triage.ladder import ladder_row
+
+    read = step.warehouse.read
+    events, membership = read("SELECT accession, ticker, security FROM events"), read("FROM membership")
+    rows = [ladder_row(rung, read(f"FROM {rung.table}"), events, membership, step.settings.triage) for rung in RUNGS]
+    step.warehouse.replace(LEAKAGE_LADDER, LEAKAGE_LADDER.frame(rows))
