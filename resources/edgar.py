@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import dagster as dg
-from pydantic import PrivateAttr
 
 from tapeline.errors import TapelineError
 from tapeline.project import Project
@@ -23,16 +22,12 @@ class EdgarResource(dg.ConfigurableResource):
     (only what the sensor noticed) or reconcile (what the daily index adds, and every download that is pending).
     """
 
-    _task: str = PrivateAttr("backfill")
+    task: str = "backfill"
 
-    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
+    def create_resource(self, context: dg.InitResourceContext) -> "EdgarResource":
         tags = context.run.tags if context.run else {}
         # Only a person asks for years. A run that any sensor starts, such as after an LLM batch, fetches none.
-        self._task = tags.get(TASK_TAG, "notices" if SENSOR_TAG in tags else "backfill")
-
-    @property
-    def task(self) -> str:
-        return self._task
+        return EdgarResource(task=tags.get(TASK_TAG, "notices" if SENSOR_TAG in tags else self.task))
 
     def client(self, settings: Settings, seconds: float | None = None) -> "EdgarClient":
         from tapeline.edgar.client import EdgarClient

@@ -60,6 +60,7 @@ def test_without_companies_nothing_is_asked_and_nothing_runs_twice(sec, tmp_path
     assert (fetch(project), sec.asked()) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_retailer_that_names_its_year_after_the_start_gets_that_year(sec, tmp_path):
     def annual(n, year):
         focus = f'<ix:nonNumeric name="dei:DocumentFiscalYearFocus" contextRef="c">{year}</ix:nonNumeric>'
@@ -73,6 +74,7 @@ def test_a_retailer_that_names_its_year_after_the_start_gets_that_year(sec, tmp_
     assert downloaded(sec) == [1, 2, 5]  # the first report showed how the issuer names its years
 
 
+@pytest.mark.slow
 def test_a_changed_year_end_does_not_hide_an_earlier_year(sec, tmp_path):
     sec.release(*THREE_YEARS[:4], dated(9, "20250901", form="10-K", period="20250630", year_end="0630"))
     project = sec.project(tmp_path)
@@ -80,6 +82,7 @@ def test_a_changed_year_end_does_not_hide_an_earlier_year(sec, tmp_path):
     assert held(project) == [1, 2]
 
 
+@pytest.mark.slow
 def test_all_filers_come_from_the_indexes_and_a_joint_filing_is_one(sec, tmp_path, monkeypatch):
     monkeypatch.setattr(edgar_server, "RECENT_FILINGS", 3)
     second = "\tCOMPANY DATA:\n\t\tCOMPANY CONFORMED NAME:\tSUBSIDIARY\n\t\tCENTRAL INDEX KEY:\t0000000077\n"
@@ -92,6 +95,7 @@ def test_all_filers_come_from_the_indexes_and_a_joint_filing_is_one(sec, tmp_pat
     assert sec.asked("-submissions-001")
 
 
+@pytest.mark.slow
 def test_the_sample_follows_the_settings_and_nothing_is_downloaded_twice(sec, tmp_path):
     sec.release(*THREE_YEARS)
     for companies, expected in [('tickers = "one"', [5]), ("ciks = [2]", [7]), ('tickers = "ONE, TWO"', [5, 7])]:
@@ -101,6 +105,7 @@ def test_the_sample_follows_the_settings_and_nothing_is_downloaded_twice(sec, tm
     assert downloaded(sec) == [5, 7]
 
 
+@pytest.mark.slow
 def test_members_are_fetched_for_their_spells_by_the_users_links(sec, tmp_path):
     sec.release(*THREE_YEARS, dated(9, "20230601", cik=55), dated(10, "20230601", cik=2))
     files = {
@@ -114,6 +119,7 @@ def test_members_are_fetched_for_their_spells_by_the_users_links(sec, tmp_path):
     assert query(project.home, "SELECT named_as FROM edgar_universe WHERE cik IS NULL").rows() == [("GONE",)]
 
 
+@pytest.mark.slow
 def test_a_delisted_company_stays_in_the_sample_and_a_slip_is_refused(sec, tmp_path):
     sec.release(*THREE_YEARS)
     fetch(project := sec.project(tmp_path), [2024])
@@ -124,6 +130,7 @@ def test_a_delisted_company_stays_in_the_sample_and_a_slip_is_refused(sec, tmp_p
         fetch(sec.project(tmp_path, 'tickers = ["ONEE"]'), [2024])
 
 
+@pytest.mark.slow
 def test_a_header_without_a_time_leaves_the_time_unknown(sec, tmp_path):
     sec.release(dated(1, "20240301").replace("<ACCEPTANCE-DATETIME>20240301163000\n", ""))
     project = sec.project(tmp_path)
@@ -131,7 +138,8 @@ def test_a_header_without_a_time_leaves_the_time_unknown(sec, tmp_path):
     assert query(project.home, "SELECT public_at, is_time_known FROM events").rows() == [(None, False)]
 
 
-def test_a_filing_that_edgar_has_deleted_ends_among_the_rejects(sec, tmp_path):
+@pytest.mark.slow
+def test_a_filing_that_stays_absent_is_withdrawn_and_still_asked_for(sec, tmp_path):
     sec.release(dated(1, "20240301"))
     sec.faults[".txt"] = [lambda _: NO_SUCH_FILE] * 3
     project = sec.project(tmp_path)
@@ -142,6 +150,7 @@ def test_a_filing_that_edgar_has_deleted_ends_among_the_rejects(sec, tmp_path):
     assert states == ["pending", "pending", "withdrawn", "stored"]
 
 
+@pytest.mark.slow
 def test_new_code_reads_the_raw_copies_and_fetches_only_one_that_is_gone(sec, tmp_path, monkeypatch):
     sec.release(*THREE_YEARS)
     fetch(project := sec.project(tmp_path), [2023])
