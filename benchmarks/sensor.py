@@ -101,7 +101,7 @@ def main() -> None:
         project = open_project(options.home, write_inputs(options.home / "simulated"), {"edgar": watching})
         if project.warehouse.read("FROM edgar_listings LIMIT 1").is_empty():
             fill(project, islice(further_filings(market.issuers), max(0, options.filings - len(market.filings))))
-        assets = [name for node in per_filing_nodes(["edgar_listings"]) for name in node.assets]
+        assets = [name for node in per_filing_nodes(["edgar_listings"], project.settings) for name in node.assets]
         if failures := materialize(project, targets=assets).failures:
             sys.exit("\n".join(failures))
         held, noticed = project.warehouse.read(

@@ -12,6 +12,7 @@ from tapeline.project import Project
 from tapeline.resources.edgar import TASK_TAG, EdgarResource
 from tapeline.sensors.attempts import Attempts
 from tapeline.sensors.nightly import status, years_in_use
+from tapeline.settings.root import Settings
 
 NEW_ACCESSIONS, NEW_FILES, PREPARE = "new_accessions", "new_files", "prepare"
 FILE_READERS = ("documents", "filing_index")
@@ -34,12 +35,12 @@ _PENDING = """
     WHERE {in_sample} HAVING count(*) > 0"""
 
 
-def per_filing_nodes(sources: Collection[str]) -> list[Node]:
+def per_filing_nodes(sources: Collection[str], settings: Settings) -> list[Node]:
     """What lies between `sources` and a labelled, scored filing. Prices, models and studies stay as they are."""
-    known = {name for node in all_nodes() for name in node.assets}
-    needed = {node.name for node in upstream_of(known.intersection(PER_FILING_RESULTS))} - set(NIGHTLY_ONLY)
+    results = [*PER_FILING_RESULTS, "filing_embeddings"] if settings.triage.embedding_model else PER_FILING_RESULTS
+    needed = {node.name for node in upstream_of(results, settings)} - set(NIGHTLY_ONLY)
     changing, chosen = set[str](), []
-    for node in all_nodes():
+    for node in all_nodes(settings):
         if node.name in sources or SCORES in node.assets or (node.name in needed and changing.intersection(node.reads)):
             changing.update(node.assets)
             chosen.append(node)
@@ -50,13 +51,13 @@ def definitions(project: Project) -> dg.Definitions:
     edgar = project.settings.edgar
     new_accessions = dg.define_asset_job(
         NEW_ACCESSIONS,
-        _selection(per_filing_nodes(["edgar_listings"])),
+        _selection(per_filing_nodes(["edgar_listings"], project.settings)),
         description="Fetch, read, label and score the filings that the sensor noticed.",
         run_tags=DIRECT | {TASK_TAG: "notices"},
     )
     new_files = dg.define_asset_job(
         NEW_FILES,
-        _selection(per_filing_nodes(FILE_READERS)),
+        _selection(per_filing_nodes(FILE_READERS, project.settings)),
         description="Read, label and score the new files under [inputs] filings.",
         run_tags=DIRECT,
     )

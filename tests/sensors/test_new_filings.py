@@ -11,6 +11,7 @@ from tapeline.edgar import lists
 from tapeline.graph.factory import build_definitions
 from tapeline.sensors import attempts
 from tapeline.sensors.new_filings import PREPARED, per_filing_nodes
+from tapeline.settings.root import Settings
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -49,10 +50,10 @@ def noticed(daemon):
     return {int(accession[-6:]): source for accession, source in rows}
 
 
-def test_the_job_reaches_labels_and_leaves_prices_and_studies_alone():
-    names = {name for node in per_filing_nodes(["edgar_listings"]) for name in node.assets}
-    assert names >= {"edgar_downloads", "filing_catalog", "paragraphs", "filings", "events", "labels"}
-    assert not names & {"market_downloads", "prices", "returns", "cars", "report", "documents", "issuer_tickers"}
+def test_the_job_reaches_scores_and_leaves_prices_and_studies_alone():
+    names = {name for node in per_filing_nodes(["edgar_listings"], Settings()) for name in node.assets}
+    assert names >= {"edgar_downloads", "filing_catalog", "paragraphs", "filings", "events", "labels", "live_scores"}
+    assert not names & {"market_downloads", "prices", "returns", "cars", "triage_model", "report", "documents", "issuer_tickers"}
 
 
 def test_the_sensors_and_the_schedule_are_on_only_when_they_have_something_to_watch(sec, tmp_path):
