@@ -42,7 +42,7 @@ def examples(rubric: str) -> list[str]:
 
 
 def annual_reports(paragraphs: int) -> dict[str, str]:
-    rng, sentences = random.Random(0), examples("cyber")
+    rng, sentences = random.Random(0), [s for s in examples("cyber") if "forward-looking" not in s]  # boilerplate
     files = {}
     for filing in range(paragraphs // PER_FILING):
         texts = (f"Note {filing}-{n} follows. {' '.join(rng.sample(sentences, SENTENCES))}" for n in range(PER_FILING))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from typer.testing import CliRunner
 
@@ -30,6 +32,13 @@ def test_ids_and_order_stay_as_given_and_an_empty_text_gets_no_label(tmp_path):
 def test_a_file_with_no_text_still_gets_every_column(tmp_path, content, rows):
     header = "id,category,category_confidence,specificity,specificity_confidence"
     assert classify(tmp_path, content, "cyber", "--confidence").splitlines() == [header, *rows]
+
+
+def test_a_model_that_knows_only_the_rubrics_examples_says_so(tmp_path):
+    (tmp_path / "texts.csv").write_text("id,text\n1,A carbon tax would raise our costs.\n")
+    rubric = Path(__file__).parents[2] / "docs" / "climate_risk.toml"
+    done = CliRunner().invoke(app, [str(rubric), str(tmp_path / "texts.csv")])
+    assert ("1,transition" in done.stdout, "only from the rubric's examples" in done.stderr) == (True, True)
 
 
 def test_a_missing_column_is_named(tmp_path):

@@ -71,3 +71,19 @@ def test_a_paid_failure_is_asked_again_only_on_request_or_with_more_room(study, 
     assert study.use("anthropic", max_output_tokens=2000).label(TEXTS[:2]).labels["label"].to_list() == [None, TRUTH[1]]
     assert study.label(TEXTS[:2], retry=True).labels["label"].to_list() == TRUTH[:2]
     assert len(server.asked) == 4
+
+
+def test_a_model_whose_replies_mostly_fail_does_not_send_every_text_to_the_judges(study, server):
+    server.fate = lambda asked: "cut" if asked.vendor == "gemini" else "ok"
+    done = study.use_panel().label([f"Text {n}." for n in range(60)])
+    assert "60 of 60 replies of gemini/gemini-3.5-flash-lite were refused, cut or invalid" in done.gaps[-1]
+    assert (len(server.asked), set(done.labels["agreement"])) == (120, {"waiting"})
+
+
+@pytest.mark.slow
+def test_direct_calls_stop_when_every_one_is_rejected_and_texts_that_always_fail_block_no_others(study, server):
+    server.fate = lambda asked: "error"
+    study.use("anthropic", concurrency=1).label(MANY, direct="yes")
+    rejected = {asked.text for asked in server.asked}
+    server.fate = lambda asked: "error" if asked.text in rejected else "ok"
+    assert len(rejected) == study.label(MANY, direct="yes").labels["label"].null_count() == 20

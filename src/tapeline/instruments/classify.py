@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tapeline.instruments.local_labels import predictions
+from tapeline.instruments.local_labels import credited, predictions
 from tapeline.instruments.rubric import Rubric, no_annotator
 from tapeline.students.local import local_model
 from tapeline.tabular.read import Field, read_table
@@ -24,6 +24,7 @@ def label_locally(rubric: Rubric, texts: Sequence[str]) -> pl.DataFrame:
     model = local_model(rubric)
     if model is None:
         raise no_annotator(rubric)
+    credited(model, rubric)
     rows = pl.DataFrame({"text": texts}, schema={"text": pl.String}).with_row_index("row")
     distinct = rows.filter(pl.col("text").str.contains(r"\S")).group_by("text").agg("row")
     given = predictions(model, distinct["text"].to_list())

@@ -9,7 +9,7 @@ import polars as pl
 
 from tapeline.errors import TapelineError, did_you_mean
 from tapeline.instruments.corpus import Corpus, given_corpus
-from tapeline.instruments.local_labels import local_votes
+from tapeline.instruments.local_labels import credited, local_votes
 from tapeline.instruments.panel import Panel
 from tapeline.instruments.rubric import Rubric, load_rubrics, no_annotator
 from tapeline.llm.ledger import open_ledger
@@ -60,23 +60,17 @@ def instrument_name(labelling: Labelling, rubric: Rubric) -> str:
 
 def label_corpus(home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus, orders: Orders) -> Labelled:
     """The graph's labels. Where LLMs decide, the local model's votes are kept beside theirs and never stand in."""
-    local = _by_local_model(home, rubric, corpus)
-    if not labelling.uses_llms(rubric.name):
-        if local is None:
-            raise no_annotator(rubric)
-        return local
-    done = _by_panel(home, labelling, Panel(rubric, labelling.annotators, labelling.judges), corpus, orders)
-    return replace(done, votes=pl.concat([done.votes, local.votes])) if local else done
-
-
-def _by_local_model(home: Path, rubric: Rubric, corpus: Corpus) -> Labelled | None:
     from tapeline.students.local import local_model
 
-    if (model := local_model(rubric)) is None:
-        return None
-    votes = local_votes(Warehouse(home), rubric, model, corpus)
-    labels = votes.select("unit_id", "dimension", "label", "confidence", source="annotator", agreement=pl.lit("single"))
-    return Labelled(labels, votes, [])
+    model = local_model(rubric)
+    local = [local_votes(Warehouse(home), rubric, model, corpus)] if model else []
+    if labelling.uses_llms(rubric.name):
+        done = _by_panel(home, labelling, Panel(rubric, labelling.annotators, labelling.judges), corpus, orders)
+        return replace(done, votes=pl.concat([done.votes, *local]))
+    if model is None:
+        raise no_annotator(rubric)
+    credit = {"source": pl.lit(credited(model, rubric)), "agreement": pl.lit("single")}
+    return Labelled(local[0].select("unit_id", "dimension", "label", "confidence", **credit), local[0], [])
 
 
 def _by_panel(home: Path, labelling: Labelling, panel: Panel, corpus: Corpus, orders: Orders) -> Labelled:

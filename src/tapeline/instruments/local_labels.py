@@ -7,7 +7,7 @@ import polars as pl
 
 from tapeline.instruments.corpus import Corpus
 from tapeline.instruments.rubric import Rubric
-from tapeline.progress import track
+from tapeline.progress import say, track
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.labels import ANNOTATIONS
 
@@ -46,6 +46,14 @@ def local_votes(warehouse: Warehouse, rubric: Rubric, model: "LocalModel", corpu
         "label",
         "confidence",
     )
+
+
+def credited(model: "LocalModel", rubric: Rubric) -> str:
+    """The model as a label's source. One that has seen no filing is far weaker, and the user is told."""
+    if model.folds:
+        return model.name
+    say(f"warning: the local model knows {rubric.name} only from the rubric's examples, so its labels are rough")
+    return f"{model.name} (fitted to the rubric's examples only)"
 
 
 def predictions(model: "LocalModel", texts: Sequence[str], ciks: Sequence[int | None] | None = None) -> pl.DataFrame:

@@ -20,6 +20,8 @@ from tapeline.llm.sender import Seat, Sender
 from tapeline.settings.labelling import Annotator, Labelling
 
 UNATTENDED_ATTEMPTS = 3
+ENOUGH_TO_DISTRUST = 50
+"""Paid replies after which a model that mostly fails is given no more texts."""
 
 _CELL = ["text_hash", "dimension"]
 
@@ -57,7 +59,10 @@ class Panel:
             if orders.is_unattended:
                 due = due.filter(pl.col("attempts").fill_null(0) < UNATTENDED_ATTEMPTS)
             # Judges first and then text by text, so that a budget which runs out has bought whole labels.
-            due = due.sort(pl.col("role") != "judge", "text_hash", "annotator")
+            due = due.sort(pl.col("role") != "judge", pl.col("attempts").fill_null(0), "text_hash", "annotator")
+            if len(due) and (distrusted := _mostly_failing(standing.questions)):
+                sender.holds = distrusted
+                break
             if not may_send or not sender.send(due):
                 break
         if sender.stopped:  # a batch whose creation is in doubt has joined the open ones
@@ -109,7 +114,7 @@ class Panel:
             .otherwise(pl.lit("keyless"))
         )
         asked = texts.join(seats, how="cross").join(history, on=QUESTION, how="left")
-        return asked.select(*QUESTION, "attempts", "was_just_tried", "last_error", state=state)
+        return asked.select(*QUESTION, "is_answered", "attempts", "was_just_tried", "last_error", state=state)
 
     def _per_dimension(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.join(pl.DataFrame({"dimension": [d.name for d in self.rubric.dimensions]}), how="cross")
@@ -141,6 +146,17 @@ class Panel:
 
 def _is_pending() -> pl.Expr:
     return pl.col("state").is_in(["in_flight", "unsent"])
+
+
+def _mostly_failing(questions: pl.DataFrame) -> list[str]:
+    """Going on would pay for more of the same, and for judges on nearly every text."""
+    paid = questions.filter(state="settled").group_by("annotator").agg(pl.len(), bad=(~pl.col("is_answered")).sum())
+    return [
+        f"{bad:,} of {replies:,} replies of {name} were refused, cut or invalid (see llm_calls), so nothing more is "
+        "sent; raise its max_output_tokens, change the model, or use --retry"
+        for name, replies, bad in sorted(paid.rows())
+        if replies >= ENOUGH_TO_DISTRUST and 2 * bad > replies
+    ]
 
 
 def _disputes(votes: pl.DataFrame, unsettled: pl.DataFrame) -> pl.DataFrame:

@@ -15,10 +15,9 @@ _OUT_OF_CREDIT = ("insufficient_quota", "spend limit", "billing")
 
 
 def call(ledger: Ledger, provider: Provider, dispatch: Dispatch, body: Json) -> ProviderError | None:
-    """Returns the error if the call failed for a reason that the next text would meet too."""
     reply, error = _ask(provider, body)
     ledger.settle(dispatch, {}, reply, provider.scrub)
-    return None if error and error.status in (400, 413, 422) else error
+    return error
 
 
 def _ask(provider: Provider, body: Json) -> tuple[Reply, ProviderError | None]:

@@ -22,6 +22,9 @@ from tapeline.progress import track
 from tapeline.settings.labelling import Annotator, Labelling
 
 QUESTIONS_PER_READ = 10_000
+CALLS_PER_ROUND = 1000
+"""Direct calls after which the caller looks at the replies, to turn to the judges or to stop."""
+REJECTIONS_IN_A_ROW = 20
 FEWEST_BYTES_PER_TOKEN = 3.3
 """Of prose, for deciding whether a prompt fits."""
 
@@ -41,6 +44,7 @@ class _Lane:
     items: list[Item] = field(default_factory=list)
     bodies: list[Json] = field(default_factory=list)
     bytes: int = 0
+    rejections: int = 0
     calls: set[Future[ProviderError | None]] = field(default_factory=set)
 
 
@@ -61,7 +65,7 @@ class Sender:
 
     def send(self, questions: pl.DataFrame) -> int:
         """Send the questions in order, as far as the budget goes. Returns how many left."""
-        self.holds, self._sent, self._unsaved_usd = [], 0, 0.0
+        self.holds, self._sent, self._calls, self._unsaved_usd = [], 0, 0, 0.0
         is_few = questions["text_hash"].n_unique() <= self.labelling.direct_limit
         is_direct = self.orders.direct == "yes" or (self.orders.direct == "if_few" and is_few)
         seats = sorted(questions.select("annotator", "role").unique().rows())
@@ -72,6 +76,8 @@ class Sender:
             for name, role, digest, context, text in track(self._with_texts(questions), label, len(questions)):
                 lane = lanes[name, role]
                 self._await(lane, _concurrency(lane.annotator) - 1)
+                if self._calls >= CALLS_PER_ROUND or all(name in self.stopped for name, _ in lanes):
+                    break
                 message = self.prompt.message(text, context, name)
                 size = len(message.encode())
                 if name in self.stopped or not self._fits(lane.annotator, size):
@@ -167,6 +173,7 @@ class Sender:
                 batches.submit(self.ledger, lane.provider, dispatch, bodies)
             else:
                 self.ledger.record(dispatch)
+                self._calls += 1
                 lane.calls.add(pool.submit(direct.call, self.ledger, lane.provider, dispatch, bodies[0]))
             self._sent += len(items)
         except ProviderError as error:
@@ -175,8 +182,11 @@ class Sender:
     def _await(self, lane: _Lane, at_most: int) -> None:
         while len(lane.calls) > at_most:
             done, lane.calls = wait(lane.calls, return_when=FIRST_COMPLETED)
-            for error in filter(None, (call.result() for call in done)):
-                self.stopped[lane.annotator.name] = str(error)
+            for error in (call.result() for call in done):
+                lane.rejections = lane.rejections + 1 if error else 0
+                # A bad request may be the text's fault. Any other error, the next text would meet too.
+                if error and (error.status not in (400, 413, 422) or lane.rejections >= REJECTIONS_IN_A_ROW):
+                    self.stopped[lane.annotator.name] = str(error)
 
     def _hold(self, reason: str) -> None:
         if reason not in self.holds:
