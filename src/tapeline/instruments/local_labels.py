@@ -14,7 +14,7 @@ from tapeline.warehouse.tables.labels import ANNOTATIONS
 if TYPE_CHECKING:
     from tapeline.students.local import LocalModel
 
-TEXTS_PER_COMMIT = 10_000
+TEXTS_PER_COMMIT = 5000
 
 _KEY = ["text_hash", "context"]
 

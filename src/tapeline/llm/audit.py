@@ -20,7 +20,7 @@ from tapeline.llm.provider import Json, Reply, Tokens
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.labels import ANNOTATIONS, LLM_CALLS
 
-LINES_PER_COMMIT = 20_000
+LINES_PER_COMMIT = 10_000
 LONGEST_DETAIL = 1000
 
 Scrub = Callable[[str], str]
