@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+# A checkpoint would merge row groups of section text in memory, which then grows with the number of filings.
+NO_MERGING: dict[str, Any] = {"max_vacuum_tasks": 0}
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class Warehouse:
                     CREATE TABLE meta.revisions (name VARCHAR, revision BIGINT);
                     CREATE TABLE meta.stamps (asset VARCHAR, fiscal_year INTEGER, stamp VARCHAR)""")
         try:
-            connection = duckdb.connect(self.live, config=OFFLINE)
+            connection = duckdb.connect(self.live, config=OFFLINE | NO_MERGING)
         except duckdb.IOException as error:
             raise TapelineError(f"cannot open {self.live}: {str(error).splitlines()[0]}") from error
         self._check_format(connection)
