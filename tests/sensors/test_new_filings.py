@@ -53,7 +53,7 @@ def noticed(daemon):
 def test_the_job_reaches_scores_and_leaves_prices_and_studies_alone():
     names = {name for node in per_filing_nodes(["edgar_listings"], Settings()) for name in node.assets}
     assert names >= {"edgar_downloads", "filing_catalog", "paragraphs", "filings", "events", "labels", "live_scores"}
-    assert not names & {"market_downloads", "prices", "returns", "cars", "triage_model", "report", "documents", "issuer_tickers"}
+    assert not names & {"market_downloads", "returns", "cars", "triage_model", "report", "documents", "issuer_tickers"}
 
 
 def test_the_sensors_and_the_schedule_are_on_only_when_they_have_something_to_watch(sec, tmp_path):

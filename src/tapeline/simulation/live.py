@@ -9,35 +9,31 @@ from datetime import datetime, time, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
-import polars as pl
-
-from tapeline.market.calendar import NEW_YORK, trading_days
+from tapeline.market.calendar import NEW_YORK
 from tapeline.progress import say
 from tapeline.project import Project, open_project
 from tapeline.simulation.edgar_server import LoopbackEdgar
-from tapeline.simulation.issuers import LAST_FILING, Filing, Issuer
+from tapeline.simulation.issuers import LAST_PRICE, Filing, Issuer
 from tapeline.simulation.market import simulate
 from tapeline.simulation.prices import PLANTED
 from tapeline.simulation.submissions import submission
 
 SECONDS_BETWEEN_FILINGS = 20
-FILINGS_PER_DAY = 6
 POLL_SECONDS = 5
 
 
 def new_filing(issuers: list[Issuer], number: int) -> Filing:
-    """The market's next 8-K. Its clock goes on from the last filing of the demo, where there are prices to score by."""
+    """The market's next 8-K. It comes after the last close of the demo, so the model has prices and has not seen it."""
     pick = random.Random(number)
     issuer = pick.choice([issuer for issuer in issuers if issuer.delisted is None])
-    days, (day, order) = trading_days().filter(pl.col("date") > LAST_FILING)["date"], divmod(number, FILINGS_PER_DAY)
     return Filing(
-        accession=f"{issuer.cik:010d}-{days[day]:%y}-{500_000 + number}",
+        accession=f"{issuer.cik:010d}-{LAST_PRICE:%y}-{500_000 + number}",
         issuer=issuer,
         form="8-K",
         kind=pick.choice(sorted(PLANTED)),
-        accepted_at=datetime.combine(days[day], time(16, 5), ZoneInfo(NEW_YORK)) + timedelta(minutes=10 * order),
-        filing_date=days[day],
-        reaction_day=days[day + 1],
+        accepted_at=datetime.combine(LAST_PRICE, time(16, 5), ZoneInfo(NEW_YORK)) + timedelta(seconds=number),
+        filing_date=LAST_PRICE,
+        reaction_day=LAST_PRICE + timedelta(1),
         is_after_hours=True,
     )
 
