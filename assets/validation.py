@@ -3,7 +3,6 @@
 from datetime import date
 from typing import Any
 
-from tapeline.fingerprint import fingerprint
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import Rubric, load_rubrics
 from tapeline.llm.models import training_cutoff
@@ -64,21 +63,14 @@ def coder_agreement(step: Step) -> None:
 @asset(INSTRUMENT_VERSIONS, VERSIONS_TRIED, reads=["consensus"], uses=_instruments)
 def instrument_versions(step: Step) -> None:
     """A change to what the annotators are told, or to who they are, makes a new version. Every one is kept."""
-    import polars as pl
-
-    from tapeline.instruments.labelling import instrument_name
+    from tapeline.validation.record import instrument, record_versions
 
     used = step.warehouse.read("SELECT DISTINCT rubric, rubric_version FROM consensus WHERE label IS NOT NULL").rows()
-    rows = [
-        (name, fingerprint([rubric.version, annotators])[:12], rubric.version, annotators, rubric.model_dump_json())
-        for name, rubric in _rubrics(step.settings).items()
-        if (name, rubric.version) in used
-        for annotators in [instrument_name(step.settings.labelling, rubric)]
-    ]
-    present = pl.DataFrame(rows, dict.fromkeys([*INSTRUMENT_VERSIONS.names, "definition"], pl.String), orient="row")
+    rubrics = [rubric for rubric in _rubrics(step.settings).values() if (rubric.name, rubric.version) in used]
+    present = [instrument(step.settings.labelling, rubric) for rubric in rubrics]
     with step.warehouse.transaction() as transaction:
-        transaction.replace(INSTRUMENT_VERSIONS, present)
-        transaction.append(VERSIONS_TRIED, "SELECT *, now() AS first_used_at FROM present", present=present)
+        transaction.replace(INSTRUMENT_VERSIONS, INSTRUMENT_VERSIONS.frame(present))
+        record_versions(transaction, present)
 
 
 @asset(
@@ -98,28 +90,26 @@ def gold_metrics(step: Step) -> None:
     set's test split stays sealed until `tapeline gold test`. Scoring a test split counts as a look and freezes the
     version.
     """
-    from tapeline.validation.comparison import compare
+    from tapeline.validation.comparison import compare_stored
+    from tapeline.validation.record import record_looks
 
-    rubrics, present = _rubrics(step.settings), step.warehouse.read("SELECT rubric, version FROM instrument_versions")
-    versions = [(rubrics[name], version) for name, version in present.iter_rows() if name in rubrics]
-    found = compare(step.warehouse, versions, _cutoffs(step.settings))
+    versions = dict(step.warehouse.read("SELECT rubric, version FROM instrument_versions").iter_rows())
+    found = [
+        compare_stored(step.warehouse, rubric, versions[name], _cutoffs(step.settings))
+        for name, rubric in _rubrics(step.settings).items()
+        if name in versions
+    ]
+    verdicts = REFERENCE_VERDICTS.frame(row for one in found for row in one.verdicts)
     with step.warehouse.transaction() as transaction:  # one, so that no score can be seen without its look
-        transaction.replace(REFERENCE_VERDICTS, REFERENCE_VERDICTS.frame(found.verdicts))
-        transaction.replace(REFERENCE_METRICS, REFERENCE_METRICS.frame(found.metrics))
-        transaction.replace(CALIBRATION, CALIBRATION.frame(found.calibration))
+        record_looks(transaction, verdicts)
+        transaction.replace(REFERENCE_VERDICTS, verdicts)
+        transaction.replace(REFERENCE_METRICS, REFERENCE_METRICS.frame(row for one in found for row in one.metrics))
+        transaction.replace(CALIBRATION, CALIBRATION.frame(row for one in found for row in one.calibration))
         transaction.replace(
             GOLD_METRICS,
             """SELECT reference_metrics.* FROM reference_metrics
                JOIN reference_verdicts USING (rubric, dimension, reference, split)
                WHERE is_headline AND breakdown = 'overall' AND metric <> 'agreement'""",
-        )
-        tests = "FROM reference_verdicts WHERE split = 'test'"
-        transaction.append(
-            TEST_LOOKS,
-            f"SELECT DISTINCT ON (rubric, dimension, look, standing) *, now() AS looked_at {tests} ORDER BY reference",
-        )
-        transaction.append(
-            FREEZES, f"SELECT DISTINCT rubric, version, 'test_split' AS cause, now() AS frozen_at {tests}"
         )
 
 

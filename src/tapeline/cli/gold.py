@@ -67,8 +67,7 @@ def draw(
 
     project, chosen = open_rubric(home, config, rubric)
     strata = [stratum.strip().lower() for given in by or () for stratum in given.split(",")]
-    needs_labels = any(dimension.name in strata for dimension in chosen.dimensions)
-    update(project, "filings", "gold_labels", *["instrument_versions"] * needs_labels)
+    update(project, "filings", "gold_labels")
     units = coding.draw(project.warehouse, chosen, name, size, strata, allocation, test_share, seed)
     if len(units) < size:
         say(f"There are only {len(units):,} units, and all were taken.")
@@ -142,22 +141,18 @@ def adjudicate(
 
 @gold.command()
 def score(rubric: RubricName, config: Config = None, home: Home = DEFAULT_HOME) -> None:
-    """Score the labels on the development split, as often as you like. No label meets returns."""
-    project, chosen = open_rubric(home, config, rubric)
-    _show_scores(project, chosen, "split = 'development'", "No development unit has both a gold label and a label.")
+    """Label and score the development split alone, as often as you like."""
+    _score_split(*open_rubric(home, config, rubric))
 
 
 @gold.command()
 def test(rubric: RubricName, name: SetName = None, config: Config = None, home: Home = DEFAULT_HOME) -> None:
-    """Freeze the present version and score it on the test split. Every look is counted and reported."""
+    """Freeze the present version, then label and score the test split. Every look is counted and reported."""
     from tapeline.validation import coding
 
     project, chosen = open_rubric(home, config, rubric)
-    name = coding.drawn_set(project.warehouse, chosen, name)
-    if not update(project, "gold_labels", "instrument_versions"):
-        raise TapelineError("labelling is not finished, so the test split stays sealed; try again when it is")
-    coding.unseal(project.warehouse, chosen, name)
-    _show_scores(project, chosen, "split = 'test' AND reference = $name", "No test unit has a label.", name=name)
+    _score_split(project, chosen, coding.drawn_set(project.warehouse, chosen, name))
+    say("`tapeline run` labels the other units, and puts this result in the report.")
 
 
 @gold.command()
@@ -188,8 +183,7 @@ def open_rubric(home: Path, config: Path | None, name: str) -> tuple["Project", 
     return project, rubrics[name]
 
 
-def update(project: "Project", *targets: str) -> bool:
-    """Bring these assets up to date, and say whether no work was left for later."""
+def update(project: "Project", *targets: str) -> None:
     from tapeline.graph.run import materialize
 
     done = materialize(project, targets=targets)
@@ -197,7 +191,6 @@ def update(project: "Project", *targets: str) -> bool:
         say(line)
     if done.failures:
         raise TapelineError(done.failures[0])
-    return not done.gaps
 
 
 def show(tables: Iterable["DataTable"]) -> None:
@@ -216,19 +209,21 @@ def show(tables: Iterable["DataTable"]) -> None:
         print()
 
 
-def _show_scores(project: "Project", rubric: "Rubric", which: str, otherwise: str, **values: str) -> None:
+def _score_split(project: "Project", rubric: "Rubric", test_set: str | None = None) -> None:
     from tapeline.validation import exhibits
+    from tapeline.validation.trial import trial
+    from tapeline.warehouse.tables.validation import REFERENCE_METRICS
 
-    update(project, "label_status")
-    warehouse, mark = project.warehouse, " (simulated data)" * project.settings.simulated
-    for dimension in rubric.dimensions:
-        key = {"rubric": rubric.name, "dimension": dimension.name}
-        where = "WHERE rubric = $rubric AND dimension = $dimension"
-        verdicts = warehouse.read(f"FROM reference_verdicts {where} AND {which} ORDER BY reference", **key, **values)
-        if verdicts.is_empty():
-            say(otherwise)
-        for verdict in verdicts.iter_rows(named=True):
-            scores = exhibits.overall_scores(warehouse, verdict)
-            show(table(scores, verdict, dimension) for table in (exhibits.class_table, exhibits.confusion_table))
-        note = warehouse.read(f"SELECT note FROM label_status {where}", **key).item()
-        print(f"{exhibits.subject(**key)}{mark}. {note}\n")
+    update(project, "filings", "gold_labels")
+    found = trial(project, rubric, test_set)
+    project.warehouse.publish()
+    metrics, dimensions = REFERENCE_METRICS.frame(found.metrics), {one.name: one for one in rubric.dimensions}
+    if project.settings.simulated:
+        print("Simulated data\n")
+    for verdict in found.verdicts:
+        scores = metrics.filter(dimension=verdict["dimension"], reference=verdict["reference"])
+        overall, dimension = scores.filter(breakdown="overall"), dimensions[verdict["dimension"]]
+        tables = [table(overall, verdict, dimension) for table in (exhibits.class_table, exhibits.confusion_table)]
+        show([*tables, exhibits.breakdown_table("merged", scores, verdict)])
+        if test_set:
+            print(f"{dimension.name} {verdict['outcome']}: {verdict['reason']}.\n")

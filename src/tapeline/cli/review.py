@@ -31,10 +31,10 @@ def export(
 
     project, chosen = open_rubric(home, config, rubric)
     coder = plain_name(coder, "reviewer")
-    update(project, "gold_labels", "instrument_versions")
+    update(project, "gold_labels")
     sheet = review_sheet(project.warehouse, chosen, coder, below, limit)
     if sheet.is_empty():
-        say("Nothing is waiting for review.")
+        say("Nothing is waiting for review among the labels of the last run.")
     else:
         print(*write_sheets({f"{chosen.name}-review": sheet}, chosen, out, form), sep="\n")
 
@@ -56,5 +56,5 @@ def import_sheet(
     changed, kept_out = import_corrections(project.warehouse, chosen, file, coder, source)
     if kept_out:
         say(f"warning: texts left uncorrected because they are now in a test split: {kept_out:,}")
-    update(project, "labels")
-    print(f"New or changed corrections: {changed:,}")
+    project.warehouse.publish()
+    print(f"New or changed corrections: {changed:,}. `tapeline run` applies them.")

@@ -1,4 +1,4 @@
-"""The steps of making a gold set: draw, hand out, read back, adjudicate, unseal and retire."""
+"""The steps of making a gold set: draw, hand out, read back, adjudicate and retire."""
 
 import re
 from collections.abc import Sequence
@@ -9,17 +9,17 @@ import polars as pl
 
 from tapeline.errors import TapelineError, did_you_mean
 from tapeline.fingerprint import fingerprint
+from tapeline.instruments.classify import label_locally
 from tapeline.instruments.rubric import Rubric
 from tapeline.instruments.units import unit_texts
+from tapeline.students.local import local_model
 from tapeline.tabular.read import refuse_rows
-from tapeline.validation.comparison import SUBGROUPS
-from tapeline.validation.gold_sets import ANSWERS, LEAST_ANSWERED, choices, settled_units
-from tapeline.validation.population import model_labels, population
+from tapeline.validation.gold_sets import ANSWERS, choices, settled_units
+from tapeline.validation.population import SUBGROUPS, model_labels, population
 from tapeline.validation.references import FILER_ITEMS
 from tapeline.validation.sampling import draw_sample
 from tapeline.validation.sheets import item_code, read_answers
 from tapeline.warehouse.store import Warehouse
-from tapeline.warehouse.tables.freezes import TEST_OPENINGS
 from tapeline.warehouse.tables.gold import GOLD_CODINGS, GOLD_DRAW_UNITS, GOLD_DRAWS, GOLD_RETIREMENTS
 
 # A set that was retired before anyone coded it taught nothing, so its issuers are free again.
@@ -83,14 +83,27 @@ def _with_strata(warehouse: Warehouse, rubric: Rubric, units: pl.DataFrame, by: 
     """A dimension stratifies by the label that the models expect."""
     dimensions = [dimension.name for dimension in rubric.dimensions]
     units = units.select("unit_id", "issuer", *SUBGROUPS)
+    expected = _expected_labels(warehouse, rubric, units) if set(by) & set(dimensions) else pl.DataFrame()
     for name in by:
         if name in dimensions:
-            expected = model_labels(warehouse, rubric.name).filter(dimension=name)
-            expected = expected.select("unit_id", pl.col("label").alias(name))
-            units = units.drop(name, strict=False).join(expected, on="unit_id", how="left")
+            labels = expected.filter(dimension=name).select("unit_id", pl.col("label").alias(name))
+            units = units.drop(name, strict=False).join(labels, on="unit_id", how="left")
         elif name not in SUBGROUPS:
             raise TapelineError(f"cannot stratify by '{name}'; {did_you_mean(name, [*dimensions, *SUBGROUPS])}")
     return units
+
+
+def _expected_labels(warehouse: Warehouse, rubric: Rubric, units: pl.DataFrame) -> pl.DataFrame:
+    """The labels so far, and the local model's for the rest. Any guess makes valid strata, so none is paid for."""
+    known = model_labels(warehouse, rubric.name).select("unit_id", "dimension", "label").drop_nulls()
+    rest = units.join(known, on="unit_id", how="anti")
+    if rest.is_empty() or (local_model(rubric) is None and not known.is_empty()):
+        return known
+    texts = unit_texts(warehouse, rubric, rest["unit_id"])
+    guessed = label_locally(rubric, texts["text"].to_list())
+    return pl.concat(
+        [known, guessed.with_columns(unit_id=texts["unit_id"].gather(guessed["row"])).select(known.columns)]
+    )
 
 
 def drawn_set(warehouse: Warehouse, rubric: Rubric, name: str | None) -> str:
@@ -173,29 +186,6 @@ def import_sheets(warehouse: Warehouse, rubric: Rubric, paths: Sequence[Path], c
         new = rows.join(recorded, on=[*key, "label", "source_kind"], how="anti")
         transaction.append(GOLD_CODINGS, new.with_columns(rubric=pl.lit(rubric.name), imported_at=datetime.now(UTC)))
     return len(new)
-
-
-def unseal(warehouse: Warehouse, rubric: Rubric, name: str) -> None:
-    """Let the present version be scored on the set's test split."""
-    key = {"rubric": rubric.name, "gold_set": name}
-    with warehouse.transaction() as transaction:
-        states = transaction.read(
-            "FROM gold_sets WHERE rubric = $rubric AND gold_set = $gold_set AND split = 'test' ORDER BY dimension",
-            **key,
-        )
-        if states.is_empty():
-            raise TapelineError(f"gold set '{name}' has no test split")
-        for state in states.filter(~pl.col("is_complete")).iter_rows(named=True):
-            raise TapelineError(
-                f"the test split of '{name}' is not ready: on {state['dimension']}, {state['labelled']} of "
-                f"{state['units']} units are settled and {state['disputed']} disputed; it takes {LEAST_ANSWERED:.0%} "
-                "and no disputes"
-            )
-        if not transaction.execute("FROM instrument_versions WHERE rubric = $rubric", rubric=rubric.name):
-            raise TapelineError(f"'{rubric.name}' has no labels to score yet")
-        opening = """SELECT rubric, $gold_set AS gold_set, version, now() AS opened_at
-                     FROM instrument_versions WHERE rubric = $rubric"""
-        transaction.append(TEST_OPENINGS, opening, **key)
 
 
 def retire(warehouse: Warehouse, rubric: Rubric, name: str) -> None:

@@ -11,7 +11,7 @@ import polars as pl
 from tapeline.fingerprint import fingerprint
 from tapeline.instruments.rubric import Dimension, Rubric
 from tapeline.report.cells import interval
-from tapeline.validation.population import model_labels, population
+from tapeline.validation.population import SUBGROUPS, model_labels, population
 from tapeline.validation.references import Reference, references
 from tapeline.validation.scores import FEWEST_ISSUERS, Scale, Score, overall, reliability, score, score_merges
 from tapeline.validation.verdict import METRIC_NAMES, judge
@@ -20,12 +20,12 @@ from tapeline.warehouse.store import Warehouse
 Row = dict[str, Any]
 Breakdown = Iterator[tuple[str, str, list[Score]]]
 
-SUBGROUPS = ("year", "industry", "length")
-
 # Judges see only the disputed units, so their scores would not be comparable.
 _VOTES = """
     SELECT unit_id, dimension, annotator, label FROM annotator_labels
     WHERE rubric = $rubric AND role <> 'judge' AND label IS NOT NULL ORDER BY ALL"""
+
+_OPENED = "SELECT gold_set FROM test_openings WHERE rubric = $rubric AND version = $version"
 
 
 @dataclass
@@ -37,36 +37,50 @@ class Comparisons:
     calibration: list[Row] = field(default_factory=list)
 
 
-def compare(
-    warehouse: Warehouse, versions: Sequence[tuple[Rubric, str]], cutoffs: Mapping[str, date | None]
+def compare_stored(
+    warehouse: Warehouse, rubric: Rubric, version: str, cutoffs: Mapping[str, date | None]
 ) -> Comparisons:
     """Score what the models said before any correction: a reviewer's fixes would otherwise pass for their accuracy."""
+    units, labels = population(warehouse, rubric.name), model_labels(warehouse, rubric.name)
+    votes = warehouse.read(_VOTES, rubric=rubric.name).join(labels, on=["unit_id", "dimension"], how="semi")
+    opened = warehouse.read(_OPENED, rubric=rubric.name, version=version)["gold_set"].to_list()
+    return compare(rubric, version, references(warehouse, rubric, units, opened), units, labels, votes, cutoffs)
+
+
+def compare(
+    rubric: Rubric,
+    version: str,
+    against: Sequence[Reference],
+    units: pl.DataFrame,
+    labels: pl.DataFrame,
+    votes: pl.DataFrame | None = None,
+    cutoffs: Mapping[str, date | None] | None = None,
+) -> Comparisons:
+    """A dimension's first reference that shares a unit with `labels` is its headline, if that is a test split."""
     found = Comparisons()
-    for rubric, version in versions:
-        units, labels = population(warehouse, rubric.name), model_labels(warehouse, rubric.name)
-        votes = warehouse.read(_VOTES, rubric=rubric.name).join(labels, on=["unit_id", "dimension"], how="semi")
-        for dimension in rubric.dimensions:
-            scale, is_first = Scale.of(dimension), True
-            decided = labels.filter(pl.col("label").is_not_null(), dimension=dimension.name)
-            for reference in references(warehouse, rubric, dimension, version, units):
-                answers = reference.answers.join(units, on="unit_id").sort("unit_id")
-                pairs = answers.join(decided, on="unit_id", maintain_order="left")
-                if pairs.is_empty():
-                    continue
-                key = {"rubric": rubric.name, "dimension": dimension.name}
-                key |= {"reference": reference.name, "split": reference.split}
-                scores = score(pairs, scale)
-                parts = [("overall", "all", scores)]
-                parts += [("merged", levels, merged) for levels, merged in score_merges(pairs, scale).items()]
-                parts += _by_annotator(answers, votes.filter(dimension=dimension.name), scale, cutoffs)
-                if is_first:
-                    parts += _by_subgroup(pairs, scale)
-                for breakdown, part, part_scores in parts:
-                    found.metrics += [key | {"breakdown": breakdown, "part": part} | vars(one) for one in part_scores]
-                found.calibration += [key | row for row in reliability(pairs)]
-                verdict = _verdict(reference, dimension, version, pairs, scores)
-                found.verdicts.append(key | verdict | {"is_headline": is_first and reference.split == "test"})
-                is_first = False
+    for dimension in rubric.dimensions:
+        scale, is_first = Scale.of(dimension), True
+        decided = labels.filter(pl.col("label").is_not_null(), dimension=dimension.name)
+        for reference in (one for one in against if one.dimension == dimension.name):
+            answers = reference.answers.join(units, on="unit_id").sort("unit_id")
+            pairs = answers.join(decided, on="unit_id", maintain_order="left")
+            if pairs.is_empty():
+                continue
+            scores = score(pairs, scale)
+            parts = [("overall", "all", scores)]
+            parts += [("merged", levels, merged) for levels, merged in score_merges(pairs, scale).items()]
+            if votes is not None:
+                parts += _by_annotator(answers, votes.filter(dimension=dimension.name), scale, cutoffs or {})
+            if is_first:
+                parts += _by_subgroup(pairs, scale)
+            key = {"rubric": rubric.name, "dimension": dimension.name}
+            key |= {"reference": reference.name, "split": reference.split}
+            for breakdown, part, part_scores in parts:
+                found.metrics += [key | {"breakdown": breakdown, "part": part} | vars(one) for one in part_scores]
+            found.calibration += [key | row for row in reliability(pairs)]
+            verdict = _verdict(reference, dimension, version, pairs, scores)
+            found.verdicts.append(key | verdict | {"is_headline": is_first and reference.split == "test"})
+            is_first = False
     return found
 
 
@@ -108,7 +122,7 @@ def _verdict(reference: Reference, dimension: Dimension, version: str, pairs: pl
         "description": reference.description,
         "units": len(pairs),
         "issuers": issuers,
-        "look": fingerprint([version, pairs.select("unit_id", "reference", "label", "weight").rows()]),
+        "look": fingerprint([version, pairs.select("unit_id", "reference", "label").rows()]),
         "pass_marks": json.dumps(marks),
         "caveats": " ".join([*caveats, f"Brackets are 95% intervals from a bootstrap of {resampled}."]),
         "summary": f"{figures} against {reference.description}, n = {len(pairs):,}",

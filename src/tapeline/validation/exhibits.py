@@ -8,6 +8,7 @@ import polars as pl
 from tapeline.instruments.rubric import Dimension
 from tapeline.report.blocks import Col, DataTable, Row
 from tapeline.report.cells import interval
+from tapeline.validation.population import SUBGROUPS
 from tapeline.warehouse.store import Warehouse
 
 TITLES = {
@@ -17,6 +18,16 @@ TITLES = {
     "fleiss_kappa": "Fleiss's kappa",
     "alpha": "Krippendorff's alpha",
     "agreement": "Same label",
+}
+BREAKDOWNS = {
+    "annotator": ("by annotator", "Annotator", "Each annotator alone, before consensus."),
+    "cutoff": ("around training cutoffs", "Annotator", "A model cannot have read a filing made after its cutoff."),
+    "merged": ("with adjacent levels merged", "Levels", "Both sides are merged after labelling."),
+    "subgroup": (
+        "by subgroup",
+        "Subgroup",
+        "Industries are SIC divisions. Where a subgroup holds almost only one class, every figure can be low.",
+    ),
 }
 OF_REFERENCE = "rubric = $rubric AND dimension = $dimension AND reference = $reference AND split = $split"
 
@@ -52,6 +63,21 @@ def summary_table(name: str, title: str, scores: pl.DataFrame, by: dict[str, str
     columns = [Col(heading, column, is_text=True) for column, heading in by.items()]
     columns += [Col("Units", "units", ","), *(estimate(TITLES[metric], metric) for metric in metrics)]
     return DataTable(name, title, spread(scores, list(by), metrics), columns, notes)
+
+
+def breakdown_table(name: str, scores: pl.DataFrame, verdict: Row) -> DataTable:
+    """One of BREAKDOWNS, from a reference's rows of reference_metrics."""
+    title, heading, notes = BREAKDOWNS[name]
+    kinds = list(SUBGROUPS) if name == "subgroup" else [name]
+    rows = scores.filter(pl.col("breakdown").is_in(kinds)).sort(pl.col("breakdown").cast(pl.Enum(kinds)), "part")
+    return summary_table(
+        _stem(f"agreement_{name}", verdict),
+        f"Agreement of {subject(verdict['rubric'], verdict['dimension'])} {title}",
+        rows,
+        ({"breakdown": "By"} if len(kinds) > 1 else {}) | {"part": heading},
+        f"Against {verdict['description']}. {notes} Brackets are 95% bootstrap intervals, which are too narrow for a "
+        "handful of units.",
+    )
 
 
 def overall_scores(warehouse: Warehouse, verdict: Row) -> pl.DataFrame:

@@ -4,6 +4,8 @@ import polars as pl
 
 from tapeline.warehouse.store import Warehouse
 
+SUBGROUPS = ("year", "industry", "length")
+
 # The divisions of the Standard Industrial Classification, by their first major group.
 _DIVISIONS = {
     1: "agriculture",

@@ -31,9 +31,11 @@ def run_probes(
 ) -> tuple[list[pl.DataFrame], list[str]]:
     """The rubric's rows of probe_labels, and the work that is still to come."""
     probes = wanted_probes(settings, rubric)
-    units = population(warehouse, rubric.name).join(model_labels(warehouse, rubric.name), on="unit_id", how="semi")
-    if not probes or not settings.gold.probe_units or units.is_empty():
+    own = model_labels(warehouse, rubric.name)
+    # The labels proper, and their judges, have first call on the budget.
+    if not probes or not settings.gold.probe_units or own.is_empty() or "waiting" in own["agreement"]:
         return [], []
+    units = population(warehouse, rubric.name).join(own, on="unit_id", how="semi")
     # The lowest hashes are a random sample that hardly changes as filings arrive, so little is paid for twice.
     sample = units.sort(pl.Series(map(fingerprint, units["unit_id"]))).head(settings.gold.probe_units)
     sample = sample.join(unit_texts(warehouse, rubric, sample["unit_id"]), on="unit_id").sort("unit_id")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from tapeline.instruments.rubric import Dimension, Rubric
+from tapeline.instruments.rubric import Rubric
 from tapeline.validation.filer_items import CLASS_OF_ITEM, filer_class
 from tapeline.warehouse.store import Warehouse
 
@@ -14,24 +14,24 @@ FILER_ITEMS = "filer_items"
 # A reference can only lift a block that came from one of no higher standing. The filer's items, at 1, are always there.
 _SOURCES = {
     "person": (3, "labelled by people"),
-    "unstated": (3, "source not stated"),
-    "simulated": (3, "simulated"),
+    "unstated": (3, "of unstated source"),
+    "simulated": (3, "labelled by simulation"),
     "filer": (2, "labelled by the filers"),
     "model": (2, "model-labelled"),
 }
 
 _SCORED_GOLD = """
-    SELECT gold_set, split, unit_id, label AS reference, source_kind, 1 / inclusion_probability AS weight,
+    SELECT dimension, gold_set, split, unit_id, label AS reference, source_kind, 1 / inclusion_probability AS weight,
         units - labelled AS missing
     FROM gold_labels JOIN gold_sets USING (rubric, gold_set, dimension, split)
-    WHERE rubric = $rubric AND dimension = $dimension AND (split = 'development' OR NOT is_drawn OR is_complete
-        AND gold_set IN (SELECT gold_set FROM test_openings WHERE rubric = $rubric AND version = $version))
-    ORDER BY gold_set, split, unit_id"""
+    WHERE rubric = $rubric
+      AND (split = 'development' OR NOT is_drawn OR (is_complete AND list_contains($opened::VARCHAR[], gold_set)))"""
 
 
 @dataclass(frozen=True)
 class Reference:
     name: str
+    dimension: str
     split: str
     standing: int
     description: str
@@ -40,18 +40,19 @@ class Reference:
     caveats: tuple[str, ...]
 
 
-def references(
-    warehouse: Warehouse, rubric: Rubric, dimension: Dimension, version: str, units: pl.DataFrame
-) -> list[Reference]:
-    """Those that may be scored, best first: test splits, then by standing, then by size. A sealed split is left out."""
-    gold = warehouse.read(_SCORED_GOLD, rubric=rubric.name, dimension=dimension.name, version=version)
-    found = [*_gold(gold.join(units.select("unit_id", "issuer"), on="unit_id")), *_filer(rubric, dimension, units)]
+def references(warehouse: Warehouse, rubric: Rubric, units: pl.DataFrame, opened: list[str]) -> list[Reference]:
+    """Those that may be scored, best first: test splits, then by standing, then by size.
+
+    A drawn set's test split is sealed unless `opened` names it.
+    """
+    gold = warehouse.read(_SCORED_GOLD, rubric=rubric.name, opened=opened)
+    found = [*_gold(gold.join(units.select("unit_id", "issuer"), on="unit_id")), *_filer(rubric, units)]
     return sorted(found, key=lambda one: (one.split != "test", -one.standing, -len(one.answers), one.name))
 
 
 def _gold(gold: pl.DataFrame) -> Iterator[Reference]:
     tuned_on = gold.filter(split="development")["issuer"].implode()
-    for (name, split), rows in gold.group_by("gold_set", "split"):
+    for (name, dimension, split), rows in gold.group_by("gold_set", "dimension", "split"):
         standings, sources = zip(*(_SOURCES[kind] for kind in sorted(rows["source_kind"].unique())), strict=True)
         is_weighted = not rows["weight"].has_nulls()
         caveats = [
@@ -63,14 +64,14 @@ def _gold(gold: pl.DataFrame) -> Iterator[Reference]:
             caveats.append(f"Left out for want of a gold label or a text: {missing:,}.")
         if split == "test" and (shared := rows.filter(pl.col("issuer").is_in(tuned_on))["issuer"].n_unique()):
             caveats.append(f"Issuers that are also in a development split, which can flatter the labels: {shared:,}.")
-        description = f"the {split} split of gold set {name} ({' or '.join(sources)})"
+        description = f"the {split} split of gold set {name}, {' or '.join(sources)}"
         answers = rows.select("unit_id", "reference", pl.col("weight").fill_null(1.0))
-        yield Reference(name, split, min(standings), description, answers, tuple(caveats))
+        yield Reference(name, dimension, split, min(standings), description, answers, tuple(caveats))
 
 
-def _filer(rubric: Rubric, dimension: Dimension, units: pl.DataFrame) -> Iterator[Reference]:
-    is_event_type = (rubric.name, rubric.unit, dimension.name) == ("event_type", "filing", "event_type")
-    if not is_event_type or set(dimension.values) != {*CLASS_OF_ITEM.values(), "other"}:
+def _filer(rubric: Rubric, units: pl.DataFrame) -> Iterator[Reference]:
+    classes = {dimension.name: set(dimension.values) for dimension in rubric.dimensions}.get("event_type")
+    if (rubric.name, rubric.unit, classes) != ("event_type", "filing", {*CLASS_OF_ITEM.values(), "other"}):
         return
     reports = units.filter(form_family="8-K")
     answers = reports.select("unit_id", reference=filer_class(pl.col("items"), pl.col("filing_date")), weight=1.0)
@@ -81,4 +82,4 @@ def _filer(rubric: Rubric, dimension: Dimension, units: pl.DataFrame) -> Iterato
     ]
     if left_out := len(reports) - len(answers):
         caveats.append(f"Left out as older than August 2004, without items or in two of those classes: {left_out:,}.")
-    yield Reference(FILER_ITEMS, "test", 1, "the filer's own item numbers", answers, tuple(caveats))
+    yield Reference(FILER_ITEMS, "event_type", "test", 1, "the filer's own item numbers", answers, tuple(caveats))

@@ -33,7 +33,7 @@ _LATEST = """
 
 _VOTES = """
     SELECT unit_id, dimension, string_agg(DISTINCT label, ' or ' ORDER BY label) AS votes
-    FROM annotator_labels WHERE rubric = $rubric GROUP BY unit_id, dimension"""
+    FROM annotator_labels WHERE rubric = $rubric AND role <> 'local' GROUP BY unit_id, dimension"""
 
 
 def _coded_units(warehouse: Warehouse, rubric: Rubric) -> pl.DataFrame:

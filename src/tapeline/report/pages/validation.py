@@ -76,25 +76,12 @@ def _dimension(warehouse: Warehouse, rubric: Rubric, dimension: Dimension) -> It
 
 
 def _details(warehouse: Warehouse, verdict: Row, subject: str) -> Iterator[Block]:
-    from tapeline.validation.exhibits import OF_REFERENCE, file_stem, summary_table
+    from tapeline.validation.exhibits import BREAKDOWNS, OF_REFERENCE, breakdown_table, file_stem
 
     stem, against = file_stem(verdict["rubric"], verdict["dimension"]), f"Against {verdict['description']}."
-    for name, title, heading, breakdowns, notes in (
-        ("annotators", "by annotator", "Annotator", ["annotator"], "Each annotator alone, before consensus."),
-        ("cutoffs", "around training cutoffs", "Annotator", ["cutoff"], "A model cannot have read a later filing."),
-        ("merged", "with adjacent levels merged", "Levels", ["merged"], "Both sides are merged after labelling."),
-        ("subgroups", "by subgroup", "Subgroup", ["year", "industry", "length"], "Industries are SIC divisions."),
-    ):
-        scores = warehouse.read(
-            f"""FROM reference_metrics WHERE {OF_REFERENCE} AND breakdown IN $breakdowns
-                ORDER BY list_position($breakdowns, breakdown), part""",
-            breakdowns=breakdowns,
-            **verdict,
-        )
-        by = ({"breakdown": "By"} if len(breakdowns) > 1 else {}) | {"part": heading}
-        notes = f"{against} {notes} Brackets are 95% bootstrap intervals, which are too narrow for a handful of units."
-        if not scores.is_empty():
-            yield summary_table(f"{name}_{stem}", f"Agreement of {subject} {title}", scores, by, notes)
+    scores = warehouse.read(f"FROM reference_metrics WHERE {OF_REFERENCE}", **verdict)
+    tables = [breakdown_table(name, scores, verdict) for name in BREAKDOWNS]
+    yield from (table for table in tables if not table.rows.is_empty())
     bins = warehouse.read(f"FROM calibration WHERE {OF_REFERENCE} ORDER BY bin", **verdict)
     if not bins.is_empty():
         error = (bins["share"] * (bins["value"] - bins["confidence"]).abs()).sum()
