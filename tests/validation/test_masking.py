@@ -18,6 +18,7 @@ from tapeline.validation.review import themes
         ),
         ("the 4th day of June, 2019, 2019-06-04, 6/4/19 and Sept. 4", "the [date], [date], [date] and [date]"),
         ("Ada B. Stone resigned. Ms. Stone’s pay ends.", "[person] resigned. Ms. [person]’s pay ends."),
+        ("merged with Tarn & Company today", "merged with [company] today"),
         ("a loan from Harbor Point Bank, N.A. at www.x.example/ir", "a loan from [company] at [address]"),
         (
             "The Company may pay $2000 for 2,019 devices, or $1,999.50.",

@@ -131,6 +131,7 @@ def test_a_gold_file_in_the_users_spelling(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
+        ("", "no row has a label"),
         ("cybre,u,specificity,1,0.5,test", "did you mean 'cyber'"),
         ("cyber,u,level,1,0.5,test", "'level' is not a known dimension"),
         ("cyber,u,specificity,5,0.5,test", "'5' is not a known label"),

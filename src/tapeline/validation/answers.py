@@ -10,7 +10,7 @@ from tapeline.errors import TapelineError, did_you_mean
 from tapeline.tabular.cells import shown
 from tapeline.tabular.read import heading_key
 
-_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 
 
 def _loose(text: str) -> str:

@@ -142,7 +142,7 @@ def _stem(kind: str, verdict: Row) -> str:
 def coder_table(warehouse: Warehouse, rubric: str) -> DataTable:
     scores = warehouse.read(
         """SELECT * REPLACE (coalesce(merged, 'none') AS merged) FROM coder_agreement WHERE rubric = $rubric
-           ORDER BY gold_set, dimension, coders, coder_agreement.merged NULLS FIRST""",
+           ORDER BY gold_set, dimension, coders <> 'all', coders, coder_agreement.merged NULLS FIRST""",
         rubric=rubric,
     )
     by = {"gold_set": "Gold set", "dimension": "Dimension", "coders": "Coders"}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from tapeline.errors import TapelineError
 from tapeline.instruments.rubric import Rubric
 from tapeline.tabular.read import Field, read_table, refuse_rows, require_values
 from tapeline.validation.answers import spelled_as, without_repeats
@@ -26,6 +27,8 @@ SPLITS = {"development": "development", "dev": "development", "train": "developm
 def read_gold_file(path: Path, rubrics: Mapping[str, Rubric]) -> pl.DataFrame:
     """rubric, unit_id, dimension, label, source_kind, inclusion_probability and split. A blank label is null."""
     table = read_table(path, FIELDS)
+    if table["label"].is_null().all():
+        raise TapelineError(f"{path}: no row has a label")
     require_values(path, table, ["rubric", "unit_id", "dimension"])
     chance = pl.col("inclusion_probability")
     refuse_rows(path, table, (chance <= 0) | (chance > 1), "inclusion_probability", "is not above 0 and at most 1")

@@ -16,7 +16,8 @@ _LEGAL_FORM = (
     r"(?:Inc|Incorporated|Corp|Corporation|Co|Ltd|Limited|L\.?L\.?C|L\.?L\.?P|L\.?P|PLC|N\.?A|N\.?V|S\.?A|AG|GmbH)"
 )
 _ORGANIZATION = re.compile(
-    rf"\b(?!(?:The|THE|A|An|On|In)\s)(?:[A-Z][\w&’'.-]{{0,30}},? (?:& )?){{1,5}}(?=[A-Z])(?i:{_LEGAL_FORM})(?![\w-])\.?"
+    rf"\b(?!(?:The|THE|A|An|On|In)\s)(?:[A-Z][\w&’'.-]{{0,30}},? (?:& )?){{1,5}}"
+    rf"(?:(?=[A-Z])(?i:{_LEGAL_FORM})|(?<=& )Company)(?![\w-])\.?"
 )
 _LISTING = re.compile(r"\b((?i:NYSE|Nasdaq|AMEX|OTC|TSX)[A-Za-z ]{0,20}:\s*)[A-Z]{1,5}(?:[.-][A-Z])?\b")
 _TITLED = re.compile(r"\b(?:Mr|Ms|Mrs|Dr|Messrs)\.?\s+((?:[A-Z]\.\s*)*[A-Z][\w’'-]{1,30}(?: [A-Z][a-z][\w-]{1,30})?)")

@@ -22,8 +22,8 @@ _DIVISIONS = {
 
 _UNITS = """
     WITH industries AS (SELECT cik, arg_max(sic, (filing_date, accession)) AS usual_sic FROM filings GROUP BY cik)
-    SELECT unit_id, text_hash, label_units.cik, coalesce(label_units.cik::VARCHAR, accession) AS issuer, company,
-        ticker, form_family, items, filing_date, words, label_units.fiscal_year::VARCHAR AS year,
+    SELECT unit_id, text_hash, label_units.cik, coalesce(label_units.cik::VARCHAR, company, accession) AS issuer,
+        company, ticker, form_family, items, filing_date, words, label_units.fiscal_year::VARCHAR AS year,
         try_cast(coalesce(sic, usual_sic) AS INTEGER) // 100 AS major_group
     FROM label_units LEFT JOIN filings USING (accession) LEFT JOIN industries ON industries.cik = label_units.cik
     WHERE rubric = $rubric ORDER BY unit_id"""

@@ -56,7 +56,7 @@ def statuses(warehouse: Warehouse, rubric: Rubric) -> list[dict[str, Any]]:
             waiting = [
                 f"The test split of {name} is {'sealed' if done else 'not fully coded'}." for name, done in unscored
             ]
-            note = " ".join([note, *(waiting if status != "validated" else []), *[REVISED] * is_revised])
+            note = " ".join([note, *waiting, *[REVISED] * is_revised])
             rows.append(key | {"status": status, "is_revised": is_revised, "note": note})
     return rows
 

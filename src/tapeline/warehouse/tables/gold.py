@@ -29,7 +29,7 @@ GOLD_DRAW_UNITS = Table(
         RUBRIC,
         GOLD_SET,
         UNIT_ID,
-        Column("issuer", "VARCHAR", "The CIK, or the accession where there is none. It lies in one split."),
+        Column("issuer", "VARCHAR", "The CIK, else the company, else the accession. It lies in one split."),
         Column("stratum", "VARCHAR", "The unit's stratum."),
         Column("inclusion_probability", "DOUBLE", "The unit's chance of being drawn."),
         Column("split", "VARCHAR", "development or test; null for a unit that was not drawn.", nullable=True),
