@@ -168,6 +168,15 @@ def test_the_demo_recovers_its_planted_effects(demo_home):
 
 
 @pytest.mark.slow
+def test_the_demos_checks_find_the_same_effects(demo_home):
+    # No simulated filing has two classes' items, so the indicators are the classes.
+    items = query(demo_home, "FROM robustness_items WHERE baseline IS NOT NULL")
+    assert items.height == 8 and items["estimate"].to_list() == pytest.approx(items["baseline"].to_list(), abs=1e-4)
+    masked = query(demo_home, "FROM robustness_masked WHERE study = 'event_type'")
+    assert masked.height == 8 and ((masked["estimate"] - masked["baseline"]).abs() < masked["se"]).all()
+
+
+@pytest.mark.slow
 @needs_data
 def test_real_cars_equal_one_statsmodels_fit_per_event(real_home):
     default = "WHERE model = 'market' AND window_start = -1 AND window_end = 1"
@@ -180,6 +189,8 @@ def test_real_cars_equal_one_statsmodels_fit_per_event(real_home):
     reasons = query(real_home, f"FROM car_exclusions {default}").join(expected, on="accession")["reason"]
     assert both.height + len(reasons) == expected.height
     assert set(reasons) == {"extreme_estimation_return", "extreme_event_return", "no_volume"}
+
+    assert query(real_home, "FROM robustness_tone WHERE study = 'event_type' AND se > 0").height == 8
 
     agreement = "SELECT estimate FROM {} WHERE study = 'filer-items' AND label = 'agreement' AND outcome = 'abs_car'"
     assert query(real_home, agreement.format("reactions") + " AND specification = 'means'")["estimate"].max() < 0.05
