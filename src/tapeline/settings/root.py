@@ -9,6 +9,7 @@ from tapeline.settings.gold import Gold
 from tapeline.settings.inputs import Inputs
 from tapeline.settings.labelling import Labelling
 from tapeline.settings.market import Market
+from tapeline.settings.students import Students
 from tapeline.settings.toml_file import FilePath, Section
 from tapeline.settings.triage import Triage
 
@@ -28,6 +29,7 @@ class Settings(Section):
     market: Market = Market()
     labelling: Labelling = Labelling()
     gold: Gold = Gold()
+    students: Students = Students()
     event_study: EventStudy = EventStudy()
     triage: Triage = Triage()
     cyber: Cyber = Cyber()

@@ -1,0 +1,67 @@
+"""Students: a row of the ablation table to an asset, and their scores."""
+
+from dataclasses import replace
+from typing import Any
+
+from tapeline.graph.node import Node, Step, asset
+from tapeline.instruments.rubric import load_rubrics
+from tapeline.settings.root import Settings
+from tapeline.settings.students import Student
+from tapeline.warehouse.tables.students import STUDENT_CALIBRATION, STUDENT_METRICS, STUDENT_THRESHOLDS, STUDENTS
+
+LESSON = ("labels", "label_units", "gold_labels", "gold_draw_units", "paragraphs", "filing_catalog")
+SCORES = (STUDENTS, STUDENT_METRICS, STUDENT_CALIBRATION, STUDENT_THRESHOLDS)
+
+
+@asset(*SCORES, reads=["student_trainings"])
+def student_scores(step: Step) -> None:
+    """Scores the students that `tapeline train` or [students] train has made, on issuers that they never saw."""
+    import polars as pl
+
+    found = []
+    for rubric, name in step.warehouse.read("SELECT DISTINCT rubric, student FROM student_trainings").rows():
+        from tapeline.training.results import results
+        from tapeline.training.trained import TrainedStudent, student_folder
+
+        if (folder := student_folder(step.home, rubric, name)).exists():
+            found.append(results(TrainedStudent.load(folder)))
+    with step.warehouse.transaction() as transaction:
+        for table in SCORES:
+            transaction.replace(table, pl.concat([table.frame(), *(each[table] for each in found)]))
+
+
+def nodes(settings: Settings) -> list[Node]:
+    """An asset for each row that [students] train needs, with the scores downstream of them."""
+    rows = [_row_node(row, settings) for row in settings.students.needed_for(settings.students.train)]
+    return [*rows, replace(student_scores, reads=(*student_scores.reads, *(row.name for row in rows)))]
+
+
+def _row_node(row: Student, settings: Settings) -> Node:
+    def body(step: Step) -> None:
+        from tapeline.training.lesson import TooFewLabels
+        from tapeline.training.school import School
+
+        try:
+            trained = School(step.warehouse, step.settings).train(row)
+        except TooFewLabels as lack:  # the LLMs' batches may still be open
+            step.gaps.append(f"no student was trained: {lack}")
+        else:
+            step.metadata |= {"annotator": trained.name, "folder": str(trained.folder)}
+
+    def uses(settings: Settings) -> Any:
+        students = settings.students
+        rubric = load_rubrics(settings.labelling.rubrics).get(students.rubric)
+        return rubric, students.labels, students.test_share, students.calibration_share, students.needed_for([row.name])
+
+    return Node(
+        name=f"trained_{row.name}",
+        description=f"The student {row.name}: {row.method}. It is trained again when its texts or labels change.",
+        group=student_scores.group,
+        body=body,
+        writes=(),
+        reads=(*LESSON, *(f"trained_{member}" for member in row.members)),
+        peeks=("sections", "student_trainings"),
+        uses=uses,
+        makes=f"students/{settings.students.rubric}/{row.name}",
+        kinds=("python",),
+    )
