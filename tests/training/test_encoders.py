@@ -27,9 +27,9 @@ ROWS = """
 rubric = "risk"
 train = ["few", "both"]
 ablations = [
-    {name = "plain", folder = "FOLDER", epochs = 10, learning_rate = 3e-3, pretrain_words = 9000, int8 = false},
-    {name = "full", folder = "FOLDER", epochs = 10, learning_rate = 3e-3, pretrain_words = 9000, contrastive = 0.3},
-    {name = "few", kind = "few_shot", folder = "FOLDER", shots = 30, epochs = 12, learning_rate = 3e-3, int8 = false},
+    {name = "plain", folder = "FOLDER", epochs = 5, learning_rate = 3e-3, pretrain_words = 9000, int8 = false},
+    {name = "full", folder = "FOLDER", epochs = 5, learning_rate = 3e-3, pretrain_words = 9000, contrastive = 0.3},
+    {name = "few", kind = "few_shot", folder = "FOLDER", shots = 30, epochs = 2, learning_rate = 1e-3, int8 = false},
     {name = "both", kind = "ensemble", members = ["plain", "full", "linear"]},
 ]
 """
@@ -75,7 +75,7 @@ def test_in_int8_a_text_gets_the_same_logits_in_any_company_and_at_any_length(pr
     assert (student.logits(texts) == np.vstack([student.logits([text]) for text in texts])).all()
 
 
-def test_the_card_of_a_released_model_holds_code_that_gives_its_probabilities(project, encoder, tmp_path):
+def test_the_card_of_a_released_model_holds_code_that_gives_its_probabilities(project, rubric, encoder, tmp_path):
     from transformers import pipeline
 
     release_model(trained(project, "both"), tmp_path / "out")
@@ -83,7 +83,7 @@ def test_the_card_of_a_released_model_holds_code_that_gives_its_probabilities(pr
     code, names = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1], {}
     exec(code.replace("FOLDER", folder.as_posix()).replace("The text to label.", TEXTS[0]), names)
     ours = np.hstack([found.probabilities[0] for found in TrainedStudent.load(folder).predict(TEXTS[:1]).values()])
-    assert list(names["probabilities"].values()) == pytest.approx(ours.tolist(), abs=0.02)
+    assert names["probabilities"] == pytest.approx(dict(zip(column_names(rubric), ours, strict=True)), abs=0.02)
     best = pipeline("text-classification", str(folder))(TEXTS[0], top_k=2)
     assert {found["label"] for found in best} == {f"topic:{NEW['topic'][0]}", f"level:{NEW['level'][0]}"}
     for file in filter(lambda path: path.is_file(), (tmp_path / "out").rglob("*")):

@@ -28,7 +28,6 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
         yield from _students(rubric, own)
         yield from _scores(warehouse, rubric, own)
         yield from _thresholds(warehouse, rubric)
-    yield from _audit(warehouse)
 
 
 def _students(rubric: str, students: "pl.DataFrame") -> Iterator[Block]:
@@ -117,11 +116,6 @@ def _thresholds(warehouse: Warehouse, rubric: str) -> Iterator[Block]:
         "does. Thresholds are fitted on the calibration issuers; an agreement that they cannot reach has no row."
     )
     yield DataTable(f"thresholds_{rubric}", "What a cascade would keep from the LLMs", rows, columns, notes)
-
-
-def _audit(warehouse: Warehouse) -> Iterator[Block]:
-    return
-    yield
 
 
 TABLES = ["students", "student_metrics", "student_calibration", "student_thresholds"]
