@@ -41,7 +41,9 @@ def test_a_student_learns_from_a_file_and_is_trained_again_only_when_that_change
     assert found["topic"].labels == new["topic"].to_list() and found["level"].labels == new["level"].to_list()
 
     capsys.readouterr()
-    retyped = texts.select(Level=pl.col("level").str.to_uppercase(), CIK=pl.format("00{}", "cik"), Topic="topic", Text="text")
+    retyped = texts.select(
+        Level=pl.col("level").str.to_uppercase(), CIK=pl.format("00{}", "cik"), Topic="topic", Text="text"
+    )
     assert linear(from_file(tmp_path, "My labels\n\n" + retyped.write_csv(separator=";"))).name == student.name
     assert "Training" not in capsys.readouterr().err
     assert linear(from_file(tmp_path, texts.head(280).write_csv())).name != student.name
@@ -132,7 +134,9 @@ def test_the_commands_train_and_release_and_leave_the_settings_alone(tmp_path):
     project.remember()
     done = command("train", "risk", "--home", project.home)
     rows = list(csv.DictReader(io.StringIO(done.stdout)))
-    assert [(row["dimension"], row["macro_f1"]) for row in rows] == [("topic", "1.000"), ("level", "1.000")], done.stderr
+    assert [(row["dimension"], row["macro_f1"]) for row in rows] == [("topic", "1.000"), ("level", "1.000")], (
+        done.stderr
+    )
     assert open_project(project.home).settings == project.settings
     for what in (["model", "linear"], ["dataset"]):
         out = tmp_path / what[0]
@@ -145,7 +149,9 @@ def test_the_commands_train_and_release_and_leave_the_settings_alone(tmp_path):
 @pytest.mark.slow
 def test_without_the_extra_the_linear_student_trains_and_an_encoder_says_what_is_missing(tmp_path):
     from_file(tmp_path, labelled(120).write_csv())
-    hidden = "import sys; sys.modules.update(transformers=None, onnxruntime=None); from tapeline.cli import main; main()"
+    hidden = (
+        "import sys; sys.modules.update(transformers=None, onnxruntime=None); from tapeline.cli import main; main()"
+    )
     done = subprocess.run(
         [sys.executable, "-c", hidden, "train", "--student", "linear", "--student", "minilm"],
         capture_output=True,

@@ -94,8 +94,8 @@ class TrainedStudent:
             raise TapelineError(f"{self.folder}: the rubric '{rubric.name}' has changed since this student learnt it")
         return self
 
-    def fold(self, cik: int | None) -> None:
-        """It is one model for every issuer."""
+    def fold(self, cik: int | None) -> int | None:
+        return None  # it is one model for every issuer
 
     def logits(self, texts: Sequence[str]) -> Logits:
         """Divided by the temperatures, once those are fitted."""
