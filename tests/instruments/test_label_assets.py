@@ -40,6 +40,7 @@ def predicted(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 def test_each_rubric_reads_what_its_scope_names(tmp_path):
     annual = (
         item("1A.", "Risk Factors", STORMS, f"We sell hydrocarbons to a few customers, {PADDING}")

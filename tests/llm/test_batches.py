@@ -10,6 +10,8 @@ from llm.study import TEXTS, TRUTH
 from tapeline.errors import TapelineError
 from tapeline.llm.dispatch import open_dispatches
 
+pytestmark = pytest.mark.slow
+
 VENDORS = ["anthropic", "gemini", "openai"]
 
 
@@ -23,7 +25,6 @@ def test_an_open_batch_is_left_for_a_later_run(study, server, provider):
     assert (done.labels["label"].to_list(), done.gaps, server.steps["create"]) == (TRUTH, [], 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("provider", [*VENDORS, "azure"])
 def test_the_finished_part_of_an_expired_batch_is_kept(study, server, provider):
     late = TEXTS if provider == "gemini" else TEXTS[4:]  # Gemini gives nothing of an expired batch
@@ -34,7 +35,6 @@ def test_the_finished_part_of_an_expired_batch_is_kept(study, server, provider):
     assert (sorted(asked.text for asked in server.asked), study.most_bills) == (late, 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["500 after", "drop"])
 @pytest.mark.parametrize("provider", [*VENDORS, "azure"])
 def test_a_batch_created_despite_an_error_is_found_and_not_sent_again(study, server, provider, fault):
@@ -49,7 +49,6 @@ def test_a_batch_created_despite_an_error_is_found_and_not_sent_again(study, ser
     assert (server.steps["create"], study.most_bills) == (3, 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("provider", VENDORS)
 def test_a_batch_that_is_not_listed_yet_is_given_time(study, server, provider):
     del study.settings["listing_delay_seconds"]
@@ -60,7 +59,6 @@ def test_a_batch_that_is_not_listed_yet_is_given_time(study, server, provider):
     assert (study.label().labels["label"].to_list(), server.steps["create"]) == (TRUTH, 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 500])
 @pytest.mark.parametrize("provider", VENDORS)
 def test_a_batch_that_was_never_created_is_sent_by_the_next_run(study, server, provider, status):
@@ -79,7 +77,6 @@ def test_somebody_elses_batch_of_the_same_size_is_not_taken_for_ours(study, serv
     assert {line["outcome"] for line in study.log} == {"ok"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("provider", VENDORS)
 def test_a_failed_download_loses_nothing(study, server, provider):
     server.faults["results"] = [403]

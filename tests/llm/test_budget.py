@@ -12,8 +12,8 @@ def test_nothing_is_sent_without_a_budget(study, server, budget, direct):
     assert not server.steps
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("direct", ["no", "yes"])
+@pytest.mark.slow
 def test_the_cap_holds_over_restarts_when_every_reply_is_as_long_as_it_can_be(study, server, direct):
     study.settings["budget_usd"] = 0.02
     study.use("openai", max_output_tokens=60, price={"input": 1, "output": 20})
@@ -29,6 +29,7 @@ def test_the_cap_holds_over_restarts_when_every_reply_is_as_long_as_it_can_be(st
     assert (study.label(MANY, direct=direct).gaps, study.most_bills) == ([], 1)
 
 
+@pytest.mark.slow
 def test_open_batches_count_at_their_ceiling(study, server):
     study.settings["budget_usd"], server.are_batches_held = 0.03, True
     study.use("anthropic").label(MANY)
@@ -38,6 +39,7 @@ def test_open_batches_count_at_their_ceiling(study, server):
     assert len(server.asked) == sent
 
 
+@pytest.mark.slow
 def test_only_a_few_texts_go_by_direct_call_for_a_new_filing(study, server):
     study.settings["direct_limit"] = 3
     study.use("anthropic").label(TEXTS[:2], direct="if_few")
@@ -45,6 +47,7 @@ def test_only_a_few_texts_go_by_direct_call_for_a_new_filing(study, server):
     assert [asked.is_batch for asked in server.asked] == [False] * 2 + [True] * 4
 
 
+@pytest.mark.slow
 def test_no_more_batches_are_opened_than_the_limit(study, server):
     server.are_batches_held = True
     study.use("anthropic", open_batches=1).label(TEXTS[:2])
@@ -63,6 +66,7 @@ def test_the_same_text_is_paid_for_once_and_once_more_for_each_variant(study, se
     assert len(server.asked) == 2 * 2 + 3 + 2
 
 
+@pytest.mark.slow
 def test_a_paid_failure_is_asked_again_only_on_request_or_with_more_room(study, server):
     server.fate = lambda asked: {TEXTS[0]: "refusal", TEXTS[1]: "cut"}[asked.text]
     study.use("anthropic").label(TEXTS[:2])
@@ -73,6 +77,7 @@ def test_a_paid_failure_is_asked_again_only_on_request_or_with_more_room(study, 
     assert len(server.asked) == 4
 
 
+@pytest.mark.slow
 def test_a_model_whose_replies_mostly_fail_does_not_send_every_text_to_the_judges(study, server):
     server.fate = lambda asked: "cut" if asked.vendor == "gemini" else "ok"
     done = study.use_panel().label([f"Text {n}." for n in range(60)])

@@ -20,6 +20,7 @@ def test_judges_see_only_disputes_and_no_majority_gives_no_label(study, server):
     assert len({asked.instructions for asked in server.asked}) == 1
 
 
+@pytest.mark.slow
 def test_a_dimension_that_was_agreed_is_not_reopened_by_the_judges(study, server):
     def labels(asked):
         if asked.is_judge:
@@ -32,6 +33,7 @@ def test_a_dimension_that_was_agreed_is_not_reopened_by_the_judges(study, server
     assert "category:" not in server.asked[-1].message
 
 
+@pytest.mark.slow
 def test_a_text_that_one_annotator_refuses_goes_to_the_judges(study, server):
     server.fate = lambda asked: "refusal" if asked.vendor == "anthropic" else "ok"
     [row] = study.use_panel().label(TEXTS[:1]).labels.to_dicts()
@@ -39,6 +41,7 @@ def test_a_text_that_one_annotator_refuses_goes_to_the_judges(study, server):
     assert row["source"] == "gemini/gemini-3.8-flash, openai/gpt-6.2-sol"
 
 
+@pytest.mark.slow
 def test_an_annotators_outage_is_waited_out_and_not_judged(study, server):
     server.fate = lambda asked: "error" if asked.vendor == "gemini" else "ok"
     assert set(study.use_panel().label().labels["agreement"]) == {"waiting"}
@@ -55,11 +58,13 @@ def test_one_key_is_enough_and_the_second_adds_only_its_own_calls(study, server,
     assert (set(study.label().labels["agreement"]), study.most_bills) == ({"consensus"}, 1)
 
 
+@pytest.mark.slow
 def test_with_no_key_the_variables_are_named(study, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert study.use("anthropic").label().gaps[-1] == "event_type: ANTHROPIC_API_KEY must be set"
 
 
+@pytest.mark.slow
 def test_a_changed_model_or_rubric_relabels_only_what_it_affects(study, server):
     study.use("anthropic", "gemini").label()
     study.settings["annotators"][1] = server.annotator("openai")
@@ -75,6 +80,7 @@ def test_a_changed_model_or_rubric_relabels_only_what_it_affects(study, server):
 
 
 @pytest.mark.parametrize("direct", ["no", "yes"])
+@pytest.mark.slow
 def test_labels_rebuilt_from_the_audit_log_alone_are_identical(study, server, monkeypatch, tmp_path, direct):
     server.labels = gemini_dissents_on(TEXTS[0]) if direct == "no" else first_label_named
     server.fate = lambda asked: "refusal" if asked.text == TEXTS[2] else "ok"

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from llm.study import RUBRIC
 
+from tapeline.graph.nodes import upstream_of
 from tapeline.llm.prompt import Prompt, read_answer
 
 PROMPT = Prompt(RUBRIC)
@@ -54,3 +55,11 @@ def test_whatever_is_accepted_is_in_the_rubric(reply):
         for row in read_answer(json.dumps(reply), ALLOWED).labels:
             assert row["label"] in ALLOWED[row["dimension"]]
             assert row["confidence"] is None or 0 <= row["confidence"] <= 1
+
+
+def test_no_market_table_lies_upstream_of_a_prompt():
+    def tables(target):
+        return {name for node in upstream_of([target]) for name in (*node.assets, *node.reads, *node.peeks)}
+
+    market = {"returns", "market_returns", "cars"}
+    assert (market & tables("annotator_labels"), market & tables("cars")) == (set(), market)

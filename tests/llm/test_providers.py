@@ -4,7 +4,7 @@ import json
 
 import pytest
 from llm.study import TEXTS, TRUTH
-from llm.vendors import KEY
+from llm.vendors import KEY, Vendors
 
 BATCHED = ["anthropic", "gemini", "openai", "azure"]
 ROUTES = [(provider, direct) for provider in BATCHED for direct in ("no", "yes")] + [("local", "no")]
@@ -34,6 +34,7 @@ def test_replies_are_joined_by_key_and_failures_are_outcomes(study, server, prov
     ("provider", "usd_per_million"),
     [("anthropic", (2, 0.10, 10)), ("openai", (1, 0.05, 5)), ("azure", (1, 1, 5)), ("local", (0, 0, 0))],
 )
+@pytest.mark.slow
 def test_cost_is_the_list_price_and_half_of_it_in_a_batch(study, server, provider, usd_per_million):
     study.use(provider).label(TEXTS[:1], direct="yes")
     study.label(TEXTS[:1], variant="again")
@@ -42,6 +43,7 @@ def test_cost_is_the_list_price_and_half_of_it_in_a_batch(study, server, provide
     assert [line["cost_usd"] for line in study.log] == pytest.approx([listed, listed / 2])
 
 
+@pytest.mark.slow
 def test_the_log_has_the_model_that_answered_the_raw_reply_and_the_prompt(study, server):
     study.use("anthropic").label(TEXTS[:1])
     [line], [asked] = study.log, server.asked
@@ -52,27 +54,29 @@ def test_the_log_has_the_model_that_answered_the_raw_reply_and_the_prompt(study,
 
 
 @pytest.mark.parametrize(("model", "is_marked"), [("gpt-6.1-terra", True), ("gpt-5.4", False)])
+@pytest.mark.slow
 def test_openai_gets_a_cache_breakpoint_only_from_models_that_take_one(study, server, model, is_marked):
     study.use("openai", model=model).label(TEXTS[:1], direct="yes")
     assert ("prompt_cache_breakpoint" in json.dumps(server.asked[0].body)) == is_marked
 
 
+@pytest.mark.slow
 def test_gemini_results_may_come_inline(study, server):
     server.is_gemini_inline = True
     assert study.use("gemini").label().labels["label"].to_list() == TRUTH
     assert server.steps["results"] == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("provider", [*BATCHED, "local"])
+@pytest.mark.slow
 def test_a_throttled_or_overloaded_call_is_repeated(study, server, provider):
     server.faults["call"] = [429, 503]
     done = study.use(provider, concurrency=1).label(direct="yes")
     assert (done.labels["label"].to_list(), server.steps["call"], study.most_bills) == (TRUTH, len(TEXTS) + 2, 1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("provider", BATCHED)
+@pytest.mark.slow
 def test_a_dropped_call_is_counted_at_its_ceiling_and_not_repeated_by_the_sdk(study, server, provider):
     server.faults["call"] = ["drop"]
     study.use(provider).label(TEXTS[:1], direct="yes")
@@ -81,8 +85,8 @@ def test_a_dropped_call_is_counted_at_its_ceiling_and_not_repeated_by_the_sdk(st
     assert line["cost_usd"] > 1024 * 2.5e-6
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("provider", "direct"), ROUTES[:-1])
+@pytest.mark.slow
 def test_a_rejected_key_stops_the_annotator_and_is_written_nowhere(study, server, monkeypatch, provider, direct):
     secret = "sk-wrong-but-secret"
     monkeypatch.setenv("MY_KEY", secret)
@@ -93,12 +97,14 @@ def test_a_rejected_key_stops_the_annotator_and_is_written_nowhere(study, server
     assert not [path for path in study.home.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_local_server_needs_no_budget_and_is_not_given_the_openai_key(study, server):
     study.settings = {"local_only": True}
     assert study.use("local").label().labels["label"].to_list() == TRUTH
     assert KEY not in server.last_key
 
 
+@pytest.mark.slow
 def test_a_prompt_that_a_local_server_cuts_gives_no_label(study, server):
     server.fate = lambda asked: "prompt cut"
     done = study.use("local").label(TEXTS[:1])
@@ -106,6 +112,7 @@ def test_a_prompt_that_a_local_server_cuts_gives_no_label(study, server):
     assert "cut the prompt to 200 tokens" in done.gaps[1]
 
 
+@pytest.mark.slow
 def test_a_prompt_that_cannot_fit_is_not_sent(study, server):
     done = study.use("local", context_tokens=4096).label([TEXTS[0], "word " * 3000])
     assert (done.labels["label"].to_list(), len(server.asked)) == ([TRUTH[0], None], 1)
@@ -113,6 +120,17 @@ def test_a_prompt_that_cannot_fit_is_not_sent(study, server):
 
 
 @pytest.mark.parametrize(("model", "cause"), [("gemini-2.5-flash", "now served by"), ("gemni-3", "no price is known")])
+@pytest.mark.slow
 def test_a_rerouted_or_unknown_model_is_not_called(study, server, model, cause):
     assert cause in study.use("gemini", model=model).label().gaps[-1]
     assert not server.steps
+
+
+def test_a_local_server_is_reached_without_the_environments_proxy(study, monkeypatch):
+    with Vendors() as proxy:
+        for name in ("http_proxy", "HTTP_PROXY"):
+            monkeypatch.setenv(name, proxy.url)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        assert study.use("local").label(TEXTS[:1]).labels["label"].to_list() == TRUTH[:1]
+    assert not proxy.steps
