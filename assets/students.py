@@ -7,10 +7,21 @@ from tapeline.graph.node import Node, Step, asset
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.settings.root import Settings
 from tapeline.settings.students import Student
-from tapeline.warehouse.tables.students import STUDENT_CALIBRATION, STUDENT_METRICS, STUDENT_THRESHOLDS, STUDENTS
+from tapeline.warehouse.tables.students import (
+    CASCADE_AUDIT,
+    STUDENT_CALIBRATION,
+    STUDENT_METRICS,
+    STUDENT_THRESHOLDS,
+    STUDENTS,
+)
 
 LESSON = ("labels", "label_units", "gold_labels", "gold_draw_units", "paragraphs", "filing_catalog")
 SCORES = (STUDENTS, STUDENT_METRICS, STUDENT_CALIBRATION, STUDENT_THRESHOLDS)
+
+VOTES = """
+    SELECT text_hash, dimension, votes.label, votes.confidence, consensus.label AS reference, source
+    FROM annotator_labels AS votes JOIN consensus USING (rubric, unit_id, dimension)
+    JOIN label_units USING (rubric, unit_id) WHERE annotator = $annotator"""
 
 
 @asset(*SCORES, reads=["student_trainings"])
@@ -28,6 +39,25 @@ def student_scores(step: Step) -> None:
     with step.warehouse.transaction() as transaction:
         for table in SCORES:
             transaction.replace(table, pl.concat([table.frame(), *(each[table] for each in found)]))
+
+
+@asset(
+    CASCADE_AUDIT,
+    reads=["annotator_labels", "consensus", "label_units"],
+    uses=lambda settings: (settings.labelling.students, settings.labelling.cascade, settings.labelling.audit_share),
+)
+def cascade_audit(step: Step) -> None:
+    """Compares a cascade's student with the LLMs on the random sample of texts that they label whatever it says."""
+    labelling, rows = step.settings.labelling, []
+    if labelling.cascade:
+        from tapeline.instruments.students import cascade_student
+        from tapeline.training.results import audit
+
+        for rubric in load_rubrics(labelling.rubrics).values():
+            if student := cascade_student(labelling, rubric):
+                votes = step.warehouse.read(VOTES, annotator=student.name)
+                rows.append({"rubric": rubric.name} | audit(student, votes, labelling.cascade, labelling.audit_share))
+    step.warehouse.replace(CASCADE_AUDIT, CASCADE_AUDIT.frame(rows))
 
 
 def nodes(settings: Settings) -> list[Node]:

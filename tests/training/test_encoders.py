@@ -22,6 +22,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("extra")]
 NEW = labelled(60, seed=1)
 TEXTS = NEW["text"].to_list()
 
+DEBERTA = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 8, "pooler_hidden_size": 32}
+
 ROWS = """
 [students]
 rubric = "risk"
@@ -156,6 +158,28 @@ def test_the_losses_match_their_formulas():
     paired = math.log(1 + math.exp(-1 / 0.3))
     found = contrastive_loss(torch.tensor([[1.0, 0], [2, 0], [0, 1]]), torch.tensor([0, 0, 1]))
     assert found.tolist() == pytest.approx([paired, paired, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(("family", "options"), {"modernbert": {"local_attention": 8}, "deberta-v2": DEBERTA}.items())
+def test_the_ablation_tables_architectures_pretrain_fine_tune_and_export(rubric, encoder, tmp_path, family, options):
+    from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
+
+    from tapeline.training.fine_tuning import fine_tune
+    from tapeline.training.inference import int8_scorer
+    from tapeline.training.pretraining import pretrain
+    from tapeline.training.quantizing import try_int8
+
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 2}
+    marks = {f"{mark}_token_id": 0 for mark in ("pad", "bos", "eos", "cls", "sep")}
+    config = AutoConfig.for_model(family, vocab_size=400, initializer_range=0.1, **sizes, **marks, **options)
+    AutoModelForMaskedLM.from_config(config).save_pretrained(tmp_path / "base")
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(tmp_path / "base")
+    loss = pretrain(TEXTS, TEXTS[:8], small(tmp_path / "base"), tmp_path / "step.pt", tmp_path / "adapted")
+    assert loss.after != loss.before
+    model = fine_tune(rubric, NEW, small(tmp_path / "adapted", contrastive=0.5), tmp_path / "step.pt")
+    model.save(tmp_path)
+    assert try_int8(rubric, model, tmp_path, TEXTS) is None
+    assert int8_scorer(tmp_path, 64)(TEXTS) == pytest.approx(model.apply(TEXTS)[0], abs=0.25)
 
 
 def test_a_network_that_int8_spoils_is_left_to_pytorch(rubric, project, tmp_path, monkeypatch):

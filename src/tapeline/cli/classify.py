@@ -5,6 +5,7 @@ import typer
 
 from tapeline.cli.label import end_incomplete
 from tapeline.cli.options import Config, Home
+from tapeline.errors import TapelineError
 from tapeline.home import DEFAULT_HOME
 
 app = typer.Typer()
@@ -18,6 +19,9 @@ def classify(
     llm: Annotated[
         bool, typer.Option("--llm", help="Use the LLMs of the settings, by direct calls within their budget.")
     ] = False,
+    student: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="Use a student that was trained in this home, or a folder.")
+    ] = None,
     config: Config = None,
     home: Home = DEFAULT_HOME,
 ) -> None:
@@ -25,6 +29,8 @@ def classify(
     from tapeline.instruments.classify import as_csv, label_locally, one_row_each, read_texts
     from tapeline.instruments.rubric import load_rubric
 
+    if llm and student:
+        raise TapelineError("give --llm or --student, not both; [labelling] cascade puts the two together")
     chosen, table = load_rubric(rubric), read_texts(file)
     texts, gaps = table["text"].to_list(), []
     if llm:
@@ -33,6 +39,10 @@ def classify(
 
         done = label_directly(open_project(home, config), chosen, texts)
         labels, gaps = done.labels, done.gaps
+    elif student:
+        from tapeline.training.trained import find_student
+
+        labels = label_locally(chosen, texts, find_student(home.expanduser(), chosen, student))
     else:
         labels = label_locally(chosen, texts)
     print(as_csv(one_row_each(chosen, table.select("id"), labels, confidence=confidence)), end="")

@@ -10,6 +10,7 @@ from tapeline.instruments.rubric import Rubric, no_annotator
 from tapeline.students.local import local_model
 from tapeline.tabular.read import Field, read_table
 from tapeline.tabular.write import escape_formulas
+from tapeline.training.trained import TrainedStudent
 
 FIELDS = (Field("id", "text"), Field("text", "text"))
 
@@ -19,9 +20,9 @@ def read_texts(path: Path) -> pl.DataFrame:
     return read_table(path, FIELDS).select("id", pl.col("text").fill_null(""))
 
 
-def label_locally(rubric: Rubric, texts: Sequence[str]) -> pl.DataFrame:
+def label_locally(rubric: Rubric, texts: Sequence[str], student: TrainedStudent | None = None) -> pl.DataFrame:
     """row, dimension, label and confidence, for the texts that are not blank. Nothing is stored."""
-    model = local_model(rubric)
+    model = student or local_model(rubric)
     if model is None:
         raise no_annotator(rubric)
     credited(model, rubric)

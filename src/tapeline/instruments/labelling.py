@@ -12,6 +12,7 @@ from tapeline.instruments.corpus import Corpus, given_corpus
 from tapeline.instruments.local_labels import credited, local_votes
 from tapeline.instruments.panel import Panel
 from tapeline.instruments.rubric import Rubric, load_rubrics, no_annotator
+from tapeline.instruments.students import cascade_student, left_for_llms, model_in_use, students_in_use
 from tapeline.llm.ledger import open_ledger
 from tapeline.llm.orders import Orders
 from tapeline.llm.provider import has_key
@@ -38,7 +39,11 @@ def instruments_state(labelling: Labelling) -> Any:
             raise TapelineError(f"[labelling] llm_rubrics: no rubric '{name}'; {did_you_mean(name, rubrics)}")
     # Neither the budget nor an address is here: they cannot change a label that has been given.
     llms = [[(llm.name, llm.max_output_tokens, has_key(llm)) for llm in group] for group in _groups(labelling)]
-    return rubrics, llms, labelling.llm_rubrics
+    for name, student in students_in_use(labelling).items():
+        if name not in rubrics:
+            raise TapelineError(f"{student.folder}: it learnt '{name}', which [labelling] rubrics does not list")
+    students = [instrument_name(labelling, rubrics[name]) for name in students_in_use(labelling)]
+    return rubrics, llms, labelling.llm_rubrics, students
 
 
 def _groups(labelling: Labelling) -> list[Sequence[Annotator]]:
@@ -48,29 +53,32 @@ def _groups(labelling: Labelling) -> list[Sequence[Annotator]]:
 def instrument_name(labelling: Labelling, rubric: Rubric) -> str:
     """Who labels the rubric. It changes when a model does."""
     if not labelling.uses_llms(rubric.name):
-        from tapeline.students.local import local_model
-
-        model = local_model(rubric)
+        model = model_in_use(labelling, rubric)
         return model.name if model else "none"
     annotators, judges = (
         ", ".join(sorted(llm.name for llm in llms)) for llms in (labelling.annotators, labelling.judges)
     )
+    if student := cascade_student(labelling, rubric):
+        annotators = f"{student.name} (cascade {labelling.cascade}, audit {labelling.audit_share}), then {annotators}"
     return f"{annotators}; judges {judges}" if judges else annotators
 
 
-def label_corpus(home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus, orders: Orders) -> Labelled:
-    """The graph's labels. Where LLMs decide, the local model's votes are kept beside theirs and never stand in."""
-    from tapeline.students.local import local_model
-
-    model = local_model(rubric)
+def label_corpus(
+    home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus, orders: Orders, variant: str = ""
+) -> Labelled:
+    """The graph's labels. Where LLMs decide, the local model's votes are kept, and stand in only in a cascade."""
+    model = model_in_use(labelling, rubric)
     local = [local_votes(Warehouse(home), rubric, model, corpus)] if model else []
+    as_label, single = ["unit_id", "dimension", "label", "confidence"], pl.lit("single")
     if labelling.uses_llms(rubric.name):
-        done = _by_panel(home, labelling, Panel(rubric, labelling.annotators, labelling.judges), corpus, orders)
-        return replace(done, votes=pl.concat([done.votes, *local]))
+        asked = left_for_llms(home, labelling, rubric, corpus)
+        done = _by_panel(home, labelling, Panel(rubric, labelling.annotators, labelling.judges, variant), asked, orders)
+        kept = [votes.join(asked.units, on="unit_id", how="anti") for votes in local]
+        labels = [done.labels, *(votes.select(as_label, source="annotator", agreement=single) for votes in kept)]
+        return replace(done, labels=pl.concat(labels), votes=pl.concat([done.votes, *local]))
     if model is None:
         raise no_annotator(rubric)
-    credit = {"source": pl.lit(credited(model, rubric)), "agreement": pl.lit("single")}
-    return Labelled(local[0].select("unit_id", "dimension", "label", "confidence", **credit), local[0], [])
+    return Labelled(local[0].select(as_label, source=pl.lit(credited(model, rubric)), agreement=single), local[0], [])
 
 
 def _by_panel(home: Path, labelling: Labelling, panel: Panel, corpus: Corpus, orders: Orders) -> Labelled:
@@ -106,11 +114,11 @@ def label_texts(
     An LLM is asked about a text once for each `variant`. A blank text gets no row.
     """
     corpus = given_corpus(texts, ciks)
-    if annotator or labelling.uses_llms(rubric.name):
+    if annotator or (labelling.uses_llms(rubric.name) and not cascade_student(labelling, rubric)):
         annotators, judges = ((annotator,), ()) if annotator else (labelling.annotators, labelling.judges)
         done = _by_panel(home, labelling, Panel(rubric, annotators, judges, variant), corpus, orders or Orders())
     else:
-        done = label_corpus(home, labelling, rubric, corpus, Orders())
+        done = label_corpus(home, labelling, rubric, corpus, orders or Orders(), variant)
     labels, votes = (rows.rename({"unit_id": "row"}).sort("row", "dimension") for rows in (done.labels, done.votes))
     return Labelled(labels, votes, done.gaps)
 

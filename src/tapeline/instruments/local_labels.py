@@ -1,25 +1,25 @@
 """Labels from the keyless local model, each text once."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from tapeline.instruments.corpus import Corpus
 from tapeline.instruments.rubric import Rubric
 from tapeline.progress import say, track
+from tapeline.students.local import LocalModel
+from tapeline.training.trained import TrainedStudent
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.labels import ANNOTATIONS
-
-if TYPE_CHECKING:
-    from tapeline.students.local import LocalModel
 
 TEXTS_PER_COMMIT = 5000
 
 _KEY = ["text_hash", "context"]
 
 
-def local_votes(warehouse: Warehouse, rubric: Rubric, model: "LocalModel", corpus: Corpus) -> pl.DataFrame:
+def local_votes(
+    warehouse: Warehouse, rubric: Rubric, model: LocalModel | TrainedStudent, corpus: Corpus
+) -> pl.DataFrame:
     """The model's vote (unit_id, dimension, annotator, role, label, confidence) on each unit."""
     # A training issuer's text goes to the fold model that never saw it, so the same text can have two labels.
     folds = {cik: str(fold) for cik in corpus.units["cik"].unique() if (fold := model.fold(cik)) is not None}
@@ -48,15 +48,17 @@ def local_votes(warehouse: Warehouse, rubric: Rubric, model: "LocalModel", corpu
     )
 
 
-def credited(model: "LocalModel", rubric: Rubric) -> str:
+def credited(model: LocalModel | TrainedStudent, rubric: Rubric) -> str:
     """The model as a label's source. One that has seen no filing is far weaker, and the user is told."""
-    if model.folds:
+    if not isinstance(model, LocalModel) or model.folds:
         return model.name
     say(f"warning: the local model knows {rubric.name} only from the rubric's examples, so its labels are rough")
     return f"{model.name} (fitted to the rubric's examples only)"
 
 
-def predictions(model: "LocalModel", texts: Sequence[str], ciks: Sequence[int | None] | None = None) -> pl.DataFrame:
+def predictions(
+    model: LocalModel | TrainedStudent, texts: Sequence[str], ciks: Sequence[int | None] | None = None
+) -> pl.DataFrame:
     """row (the text's place), dimension, label and confidence."""
     return pl.concat(
         pl.DataFrame(

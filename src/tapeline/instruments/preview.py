@@ -10,6 +10,7 @@ from tapeline.instruments.estimate import Estimate, estimate
 from tapeline.instruments.labelling import label_directly, label_texts
 from tapeline.instruments.panel import Panel
 from tapeline.instruments.rubric import Rubric
+from tapeline.instruments.students import left_for_llms
 from tapeline.llm.ledger import open_ledger
 from tapeline.llm.prompt import Prompt
 from tapeline.project import Project
@@ -35,6 +36,9 @@ def dry_run(project: Project, rubric: Rubric, years: list[int], *, pilot: int | 
     if not labelling.uses_llms(rubric.name):
         lines.append("The local model labels them at no cost. With the suggested LLMs it would be:")
         labelling = Labelling.model_validate(SUGGESTED | {"budget_usd": labelling.budget_usd})
+    elif labelling.cascade:
+        corpus = left_for_llms(project.home, labelling, rubric, corpus)
+        lines.append(f"The cascade leaves {corpus.units['text_hash'].n_unique():,} of those texts to the LLMs.")
     panel = Panel(rubric, labelling.annotators, labelling.judges)
     with open_ledger(project.home) as ledger:
         standing = panel.standing(ledger, corpus, retry=retry)

@@ -19,7 +19,7 @@ from pydantic import (
 
 from tapeline.errors import did_you_mean
 from tapeline.llm.models import PROVIDERS, ProviderName, Role
-from tapeline.settings.toml_file import FilePath, Section, one_or_many
+from tapeline.settings.toml_file import FilePath, FilePaths, Section, one_or_many
 
 
 class Price(Section):
@@ -124,6 +124,12 @@ class Labelling(Section):
     """The LLM that relabels a sample, to show how far the labels depend on the vendor."""
     llm_rubrics: Annotated[tuple[str, ...], OneOrMany] | None = Field(default=None, examples=[["cyber"]])
     """The names of the rubrics that the LLMs label. Unset, all of them. The local model labels the rest."""
+    students: FilePaths = ()
+    """Folders from `tapeline release model`. Each takes the place of its rubric's local model."""
+    cascade: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(default=None, examples=[0.97])
+    """Let a student keep from the LLMs the texts on which it agrees with them this often. Unset, they read all."""
+    audit_share: Annotated[float, Field(gt=0, le=1)] = 0.05
+    """The random share of texts that a cascade sends to the LLMs, however sure its student is."""
     budget_usd: NonNegativeFloat | None = Field(default=None, examples=[25])
     """The most that this home may ever spend, over all runs. Unset, no paid call is made."""
     local_only: bool = False
@@ -148,6 +154,8 @@ class Labelling(Section):
             raise ValueError("the same judge is named twice")
         if self.judges and (len(self.judges) % 2 == 0 or not self.annotators):
             raise ValueError("judges must be odd in number, and need annotators")
+        if self.cascade and not (self.students and self.annotators):
+            raise ValueError("cascade needs both students and annotators")
         for llm in self.llms:
             self.refuse_remote(llm)
         return self

@@ -64,7 +64,12 @@ def _export(network: Any, path: Path) -> None:
             # The exporter also records the stack, with this machine's paths, in a file that gets published.
             for node in graph.graph.node:
                 del node.metadata_props[:]
+            # DeBERTa also multiplies by stacks of matrices, which the runtime cannot take with a scale per channel.
+            stacks = {weight.name for weight in graph.graph.initializer if len(weight.dims) > 2}
+            left = [node.name for node in graph.graph.node if stacks.intersection(node.input)]
             # Seven bits of each weight: all eight overflow on processors without VNNI.
-            quantize_dynamic(graph, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+            quantize_dynamic(
+                graph, path, op_types_to_quantize=["MatMul"], nodes_to_exclude=left, per_channel=True, reduce_range=True
+            )
     finally:
         logging.disable(logging.NOTSET)

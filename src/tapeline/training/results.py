@@ -67,7 +67,11 @@ def summary(students: Sequence[TrainedStudent]) -> pl.DataFrame:
             texts = trained.texts.filter(split="test", dimension=name)["reference"].count()
             [found] = scores.get(name) or [dict.fromkeys(["value", "ci_low", "ci_high"])]
             if name not in scores:
-                say(f"warning: {name} has {texts} test texts, and a score takes {FEWEST_TEST_TEXTS}")
+                copies = trained.texts.filter(split=NEAR_DUPLICATE, dimension=name).height
+                say(
+                    f"warning: {name} has {texts} test texts, and a score takes {FEWEST_TEST_TEXTS}; "
+                    f"{copies:,} near-duplicates were set aside"
+                )
             key = (trained.record.student.name, name, texts)
             rows.append((*key, found["value"], found["ci_low"], found["ci_high"], str(trained.folder)))
     names = ["student", "dimension", "test_texts", "macro_f1", "ci_low", "ci_high", "folder"]

@@ -28,6 +28,7 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
         yield from _students(rubric, own)
         yield from _scores(warehouse, rubric, own)
         yield from _thresholds(warehouse, rubric)
+    yield from _audit(warehouse)
 
 
 def _students(rubric: str, students: "pl.DataFrame") -> Iterator[Block]:
@@ -118,5 +119,31 @@ def _thresholds(warehouse: Warehouse, rubric: str) -> Iterator[Block]:
     yield DataTable(f"thresholds_{rubric}", "What a cascade would keep from the LLMs", rows, columns, notes)
 
 
-TABLES = ["students", "student_metrics", "student_calibration", "student_thresholds"]
+def _audit(warehouse: Warehouse) -> Iterator[Block]:
+    rows = warehouse.read("FROM cascade_audit ORDER BY rubric")
+    if rows.is_empty():
+        return
+    yield Heading("The cascade in use")
+    for row in rows.filter(rows["ci_high"] < rows["stated_agreement"]).iter_rows(named=True):
+        yield Notice(
+            f"The student of {row['rubric']} agrees with the LLMs on {row['agreement']:.1%} of the audit sample, short "
+            f"of the stated {row['stated_agreement']:.1%}. Train it again, or raise [labelling] cascade.",
+            headline=True,
+        )
+    columns = [
+        Col("Rubric", "rubric", is_text=True),
+        Col("Texts", "texts", ","),
+        Col("Kept", _kept),
+        Col("Stated agreement", "stated_agreement", ".1%"),
+        Col("Audited", "audited", ","),
+        Col("Agreement", lambda row: interval(row["agreement"], row["ci_low"], row["ci_high"], ".1%")),
+    ]
+    notes = (
+        "The audit is a random sample of the texts that the student was sure of and had not learnt from, which the "
+        "LLMs labelled too. A text agrees if every dimension does. The interval is Wilson's, at 95%."
+    )
+    yield DataTable("cascade_audit", "The student against the LLMs", rows, columns, notes)
+
+
+TABLES = ["cascade_audit", "students", "student_metrics", "student_calibration", "student_thresholds"]
 PAGE = Page("students", "Students", 25, TABLES, blocks)

@@ -12,7 +12,7 @@ TEXT_HASH = Column("text_hash", "VARCHAR", "The first 32 digits of the SHA-256 o
 CONFIDENCE = Column(
     "confidence", "DOUBLE", "From 0 to 1: a local model's probability, or what the LLMs said of themselves.", True
 )
-_ANNOTATOR = Column("annotator", "VARCHAR", "provider/model for an LLM; linear-... for the local model.")
+_ANNOTATOR = Column("annotator", "VARCHAR", "provider/model for an LLM; linear-... or student-... for a local model.")
 _ROLE = Column("role", "VARCHAR", "local, annotator or judge.")
 _QUESTION = (
     RUBRIC,
