@@ -1,5 +1,6 @@
 """Simulated cyber disclosures, breaches and incident reports, with the effects that the validity tests look for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date, timedelta
@@ -98,7 +99,8 @@ def _disclosures(rng: np.random.Generator, annual: Sequence[Filing], effects: Ef
         is_tagged = filing.filing_date.year >= FIRST_YEAR_OF_TAGS
         item_1c = [_paragraph(rng, name, level, is_tagged, effects) for name, level in levels.items()]
         risks = [text for text in passages["cyber"]["risk_factors"] if rng.random() < 0.5]
-        items = {"1A": [*passages["annual"]["1A"], *risks], "1C": [*item_1c, passages["cyber"]["strategy"]]}
+        item_1c.append(_worded(rng, passages["cyber"]["strategy"], aim))
+        items = {"1A": [*passages["annual"]["1A"], *risks], "1C": item_1c}
         public_float = round(float(np.exp(21.5 + 1.4 * size + rng.normal(0, 0.1))))
         fact = f'<ix:nonFraction name="dei:EntityPublicFloat">{public_float:,}</ix:nonFraction>'
         cover = f"<p>Market value of the shares held by non-affiliates: ${fact}</p>"
@@ -109,15 +111,20 @@ def _disclosures(rng: np.random.Generator, annual: Sequence[Filing], effects: Ef
 
 
 def _paragraph(rng: np.random.Generator, name: str, level: int, is_tagged: bool, effects: Effects) -> str:
-    """The less specific it is, the more of its opening is stock wording."""
     subjects = read_passages()["cyber"]["subjects"]
-    opening = CHOICE.sub(
-        lambda found: found[1].split("|")[0] if rng.random() < 1.25 - 0.28 * level else found[0],
-        subjects[name]["opening"],
-    )
-    text = f"{opening} {subjects[name]['details'][level - 1]}"
+    text = f"{_worded(rng, subjects[name]['opening'], level)} {subjects[name]['details'][level - 1]}"
     tagged_as = name if rng.random() < effects.tag_accuracy else str(rng.choice(list(subjects)))
     return _tagged(f"{subjects[tagged_as]['tag']}TextBlock", text) if is_tagged else text
+
+
+def _worded(rng: np.random.Generator, template: str, level: float) -> str:
+    """The lower the level, the more choices fall on the stock wording."""
+
+    def choose(choice: re.Match[str]) -> str:
+        stock, *others = choice[1].split("|")
+        return stock if rng.random() < 1.4 - 0.3 * level else others[rng.integers(len(others))]
+
+    return CHOICE.sub(choose, template)
 
 
 def _tagged(tag: str, text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,8 @@ SETTINGS: dict[str, dict[str, Any]] = {
     },
     "market": {"benchmark": BENCHMARK},
     "gold": {"files": ["gold.csv"]},
+    # The shipped model never saw a simulated filing, so its labels hold nothing of this market's future.
+    "triage": {"trained_through.event_type": date(2020, 12, 31)},
 }
 
 Study = Callable[[np.random.Generator, Sequence[Filing]], Planting]
@@ -107,8 +110,12 @@ def _settings(market: Market) -> str:
     text = "# The demo's settings. Every input is simulated, and truth.json holds what was planted.\nsimulated = true\n"
     for section in dict.fromkeys(section for part in parts for section in part):
         keys = {key: value for part in parts for key, value in part.get(section, {}).items()}
-        text += f"\n[{section}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        text += f"\n[{section}]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in keys.items())
     return text
+
+
+def _toml(value: Any) -> str:
+    return str(value) if isinstance(value, date) else json.dumps(value)
 
 
 def _with_a_bad_print(bars: pl.DataFrame) -> pl.DataFrame:

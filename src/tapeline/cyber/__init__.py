@@ -1,0 +1,1 @@
+"""Scores of cybersecurity disclosure, and the tests of whether they mean something."""
