@@ -4,7 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tapeline.errors import TapelineError, did_you_mean
+from tapeline.fingerprint import files_under
 from tapeline.graph.node import Node, Step, asset
+from tapeline.instruments.rubric import load_rubrics
 from tapeline.settings.root import Settings
 from tapeline.triage.design import LAST_RUNG, RUNGS, UNIVERSE_RUNG, Rung
 from tapeline.warehouse.tables.triage import LADDER_3, LADDER_5, RANKING_SCORES, RUNG_TABLES, TRIAGE_INPUTS
@@ -14,7 +17,11 @@ EVERY_RUNG = [table.name for table in RUNG_TABLES]
 
 
 def model_settings(settings: Settings) -> Any:
-    """The settings that shape a score."""
+    """The settings that shape a score. A date under a misspelt name would silently leave its features out."""
+    sql = [file.stem for path in settings.triage.sql_features for file in files_under(path)]
+    sources = [*load_rubrics(settings.labelling.rubrics), "embeddings", *sql] if settings.triage.trained_through else []
+    for name in sorted(set(settings.triage.trained_through) - set(sources)):
+        raise TapelineError(f"[triage] trained_through: nothing is named '{name}'; {did_you_mean(name, sources)}")
     return {key: value for key, value in settings.triage if key not in ("draws", "proof_cuts", "chronos_model")}
 
 

@@ -11,8 +11,9 @@ import polars as pl
 import pytest
 from triage.triage_homes import changed, load, project_with, run_triage
 
-from projects import command, query
+from projects import command, make_project, query
 from tapeline.assets import triage as triage_assets
+from tapeline.errors import TapelineError
 from tapeline.project import open_project
 from tapeline.simulation.leaks import leaky_market
 from tapeline.triage import pretrained
@@ -178,3 +179,9 @@ def test_only_new_or_changed_texts_are_embedded(tmp_path, monkeypatch):
         assert run_triage(project, "filing_embeddings") is None
     assert asked == [["one", "two"], ["changed"]]
     assert query(project.home, "SELECT len(vector) FROM filing_embeddings").to_series().to_list() == [3, 3]
+
+
+def test_a_misspelt_source_of_features_is_an_error(tmp_path):
+    project = make_project(tmp_path, "[triage]\ntrained_through = {event_typ = 2020-01-01}")
+    with pytest.raises(TapelineError, match="did you mean 'event_type'"):
+        run_triage(project, "ladder_1_naive")

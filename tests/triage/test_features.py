@@ -129,3 +129,8 @@ def test_a_faulty_sql_feature_is_one_line_that_names_the_file(tmp_path, text, ca
     with pytest.raises(TapelineError, match=r"mine\.sql") as raised:
         with_sql(tmp_path, text.replace("FOLDER", str(tmp_path)))
     assert cause in str(raised.value) and "\n" not in str(raised.value)
+
+
+def test_a_sql_feature_that_reads_labels_is_held_to_the_same_fence(tmp_path):
+    sql = "SELECT accession, 1 AS x FROM {{ ref('events') }} ANTI JOIN {{ ref('study_labels') }} USING (accession)"
+    assert with_sql(tmp_path, sql)["f:mine.x"].is_nan().all()

@@ -29,7 +29,8 @@ class Triage(Section):
     """A sentence-transformers model, by name or folder, that embeds each 8-K. It needs the `embeddings` extra."""
     trained_through: dict[str, date] = Field(default_factory=dict, examples=[{"event_type": date(2024, 12, 31)}])
     """For each rubric, and for `embeddings`, the last day of its model's training data. Its features are used only
-    for later filings, and for none if it has no date here. A SQL feature named here is held to its date too."""
+    for later filings, and for none if it has no date here. So is a SQL feature file that is named here or reads
+    labels or embeddings."""
     allow_model_hindsight: bool = False
     """Use features from models for every filing, though a model may have read what happened next."""
     proof_cuts: tuple[Share, ...] = Field(default=(0.2, 0.6, 0.95), min_length=1)

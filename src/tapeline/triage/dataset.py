@@ -20,6 +20,7 @@ from tapeline.triage.sql_features import sql_features
 from tapeline.triage.text_features import embedding_features, label_features, text_features
 
 EMBEDDINGS, RUBRIC_LABELS = "embeddings", "rubric labels"
+MODEL_OUTPUTS = frozenset({"study_labels", "filing_embeddings"})
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,9 @@ def build_dataset(inputs: Inputs, sample: Sample, settings: Triage) -> Dataset:
 
     def users() -> Iterator[Feature]:
         for model in inputs.sql_models:
+            is_from_a_model = model.name in settings.trained_through or MODEL_OUTPUTS.intersection(model.refs)
             for feature in sql_features(rows, inputs, model):
-                yield fenced(model.name, feature) if model.name in settings.trained_through else feature
+                yield fenced(model.name, feature) if is_from_a_model else feature
 
     groups: dict[str, Iterable[Feature]] = {
         "filing": filing_features(rows),

@@ -14,6 +14,7 @@ from tapeline.triage.sample import ESTIMATION, Sample
 
 LONGEST = 60
 QUARTER, QUARTERS = 63, 8
+LARGEST_JUMP = 12
 
 
 def market_features(sample: Sample) -> Iterator[Feature]:
@@ -37,14 +38,14 @@ def market_features(sample: Sample) -> Iterator[Feature]:
     recent = row_mean(np.abs(abnormal[:, -20:]))
     yield times("typical_20", "volatility", "Typical abnormal move over 20 days", ratio(recent, typical))
     yield Feature("evenness", "volatility", "Typical day over the estimation SD", typical / sigma, ".2f")
+    end_of_quarters = range(end, end - QUARTERS * QUARTER, -QUARTER)
+    usual, move, gap = np.stack([_quarter(sample, last_day) for last_day in end_of_quarters], axis=2)
+    yield times("two_years", "volatility", "Typical abnormal move over two years", ratio(row_mean(usual), typical))
     # Prices often reach further back than the filings do, and each quarter's largest move is most often on results.
-    two_years = (end - QUARTERS * QUARTER + 1, end)
-    moves = np.abs(sample.fit.abnormal(two_years))
-    yield times("two_years", "volatility", "Typical abnormal move over two years", ratio(row_mean(moves), typical))
-    for noun, sizes in {"move": moves, "gap": np.abs(sample.series("overnight_ret", two_years))}.items():
-        largest = np.fmax.reduce(sizes.reshape(-1, QUARTERS, QUARTER), axis=2) / sigma[:, None]
+    for noun, largest in {"move": move, "gap": gap}.items():
+        in_sds = row_mean(np.minimum(largest / sigma[:, None], LARGEST_JUMP))
         description = f"Largest {noun} of a usual quarter, in SDs"
-        yield Feature(f"quarterly_{noun}", "past reactions", description, row_mean(largest.clip(max=12)), is_log=True)
+        yield Feature(f"quarterly_{noun}", "past reactions", description, in_sds, is_log=True)
     yield Feature("sigma", "volatility", "Daily residual SD", sigma, ".1%", is_log=True)
     returns = sample.series("ret", (end - 19, end))
     yield Feature("volatility_20", "volatility", "Daily volatility over 20 days", size(returns, 20), ".1%", True)
@@ -70,7 +71,14 @@ def market_features(sample: Sample) -> Iterator[Feature]:
     dollars = row_mean(sample.series("dollar_volume", (end - 19, end))) / 1e6
     yield Feature("dollar_volume", "liquidity", "Daily volume in $ million", dollars, ",.1f", is_log=True)
 
-    market, usual = sample.market(trailing), np.sqrt(row_mean(sample.market(ESTIMATION) ** 2))
+    market, normal = sample.market(trailing), np.sqrt(row_mean(sample.market(ESTIMATION) ** 2))
     for days in (5, 20):
-        yield times(f"market_{days}", "market", f"Market volatility {last(days)}", ratio(size(market, days), usual))
+        yield times(f"market_{days}", "market", f"Market volatility {last(days)}", ratio(size(market, days), normal))
     yield Feature("market_volatility", "market", "Daily market volatility over 20 days", size(market, 20), ".1%", True)
+
+
+def _quarter(sample: Sample, last_day: int) -> Floats:
+    """The mean abnormal move, the largest, and the largest opening gap. Shape (3, filings)."""
+    window = (last_day - QUARTER + 1, last_day)
+    moves, gaps = np.abs(sample.fit.abnormal(window)), np.abs(sample.series("overnight_ret", window))
+    return np.array([row_mean(moves), np.fmax.reduce(moves, axis=1), np.fmax.reduce(gaps, axis=1)])

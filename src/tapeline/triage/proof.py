@@ -57,7 +57,7 @@ def corrupt(inputs: Inputs, cut: date, seed: int = 0) -> Inputs:
     of_later, from_cut = pl.col("accession").is_in(later.implode()), pl.col("date") >= cut
 
     def changed(rows: pl.DataFrame, when: pl.Expr, keep: Sequence[str]) -> pl.DataFrame:
-        future = rows.filter(when).sort(keep)
+        future = rows.filter(when).sort(*keep, *rows.drop(keep).columns)
         columns = (
             column * pl.Series(rng.uniform(0.2, 5, len(future))) if column.dtype.is_float() else column
             for column in future.drop(keep).select(pl.all().shuffle(seed))

@@ -68,6 +68,8 @@ def _result(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield Text(
         f"A filing is material if its abnormal return over {triage.reaction_days} trading days from entry is at least "
         f"{triage.material_sd:g} standard deviations, by a market model of the 120 days that end 20 before entry. "
+        "Average precision is the area under the precision-recall curve of all filings together; a random order scores "
+        "the base rate, which is the share that are material. "
         f"Intervals are 95%, from {triage.draws:,} bootstrap draws of entry days."
     )
 
@@ -100,7 +102,7 @@ def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
     notes = (
         "Top five is the material share of each day's five highest scores, over days with more than five filings, and "
         "lift divides it by the share among five at random. An impossible entry is at an open before the filing was "
-        "public. Rungs differ in their filings and base rates."
+        "public. Rungs differ in their filings and base rates, so a fix can also raise a score."
     )
     rows = list(zip(RUNGS, ladder.to_dicts(), strict=True))
     untested = [f"Rung {row['stage']}. {row['note']}" for _, row in rows if not row["is_tested"]]
@@ -109,7 +111,7 @@ def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
     )
     yield Bullets(
         [
-            f"{name(row)}: {rung.description} {row['note'] if row['is_tested'] and row['note'] else ''}"
+            f"Rung {rung.stage}, {rung.name}. {rung.description} {row['note'] if row['is_tested'] and row['note'] else ''}"
             for rung, row in rows
         ]
     )

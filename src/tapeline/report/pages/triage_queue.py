@@ -45,7 +45,7 @@ def _queue(warehouse: Warehouse, settings: Settings, name: str, day: date, title
     ]
     notes = (
         "Volatility is the 80% band for the next 20 trading days, annualised; it is blank where no forecaster's bands "
-        "hold. A reason is what raised the score above an average filing's."
+        "hold or prices are lacking. A reason is what raised the score above an average filing's."
     )
     notes += " The links lead nowhere, as EDGAR has no simulated filings." * settings.simulated
     notes += f" These are the first {SHOWN_FILINGS} of {len(rows):,}." * (len(rows) > SHOWN_FILINGS)

@@ -21,7 +21,7 @@ TRIAGE_INPUTS = (
 
 # The first of each stands until nested selection has enough outcomes to choose.
 FAMILIES = ("blend", "logistic", "random_forest", "extra_trees", "hist_gbdt")
-CALIBRATORS = ("identity", "sigmoid", "isotonic")
+CALIBRATORS = ("sigmoid", "identity", "isotonic")
 
 
 def number(name: str, description: str) -> Column:
