@@ -109,12 +109,8 @@ def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
     yield DataTable(
         "leakage_ladder", "The leakage ladder", ladder, columns, " ".join([notes, *untested]), headline=True
     )
-    yield Bullets(
-        [
-            f"Rung {rung.stage}, {rung.name}. {rung.description} {row['note'] if row['is_tested'] and row['note'] else ''}"
-            for rung, row in rows
-        ]
-    )
+    said = [(rung, row["note"] if row["is_tested"] else None) for rung, row in rows]
+    yield Bullets([f"Rung {rung.stage}, {rung.name}. {rung.description} {note or ''}".strip() for rung, note in said])
 
 
 def _draw(ladder: "pl.DataFrame", names: list[str], figure: "Figure") -> None:
