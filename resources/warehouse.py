@@ -30,7 +30,7 @@ class WarehouseResource(dg.ConfigurableResource):
             return
         self._run_tags = context.run.tags
         lock = run_lock(self.project.home, context.run.run_id)
-        with lock:
+        with lock, self.project.warehouse.kept_open():
             try:
                 yield self
             finally:

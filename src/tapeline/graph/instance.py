@@ -1,10 +1,12 @@
 """Dagster's own storage, which lives in the home so that the CLI's runs show in the UI."""
 
+import json
 from pathlib import Path
 
 import dagster as dg
 from filelock import FileLock, Timeout
 
+from tapeline.atomic import replacing
 from tapeline.warehouse.store import Warehouse
 
 INSTANCE_SETTINGS = """\
@@ -16,6 +18,11 @@ nux:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+event_log_storage:
+  module: tapeline.graph.event_log
+  class: EventLog
+  config:
+    base_dir: {event_logs}
 """
 
 
@@ -27,8 +34,9 @@ def open_instance(home: Path) -> dg.DagsterInstance:
     folder = dagster_home(home)
     with Warehouse(home).lock("dagster"):  # two first runs would both create the SQLite tables
         folder.mkdir(exist_ok=True)
-        if not (folder / "dagster.yaml").exists():
-            (folder / "dagster.yaml").write_text(INSTANCE_SETTINGS, encoding="utf-8")
+        settings = INSTANCE_SETTINGS.format(event_logs=json.dumps(str(folder / "history" / "runs"), ensure_ascii=False))
+        with replacing(folder / "dagster.yaml") as scratch:  # every time, as the home may have been moved
+            scratch.write_text(settings, encoding="utf-8")
         instance = dg.DagsterInstance.from_config(str(folder))
         reap_killed_runs(instance, home)
     return instance

@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from tapeline.atomic import replacing
 from tapeline.errors import TapelineError
+from tapeline.warehouse.lease import Lease
 from tapeline.warehouse.schema import Table, registry
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from tapeline.warehouse.transaction import Transaction
 
 FORMAT_VERSION = 1
+
+_LEASES: dict[Path, Lease] = {}
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # A checkpoint would merge row groups of section text in memory, which then grows with the number of filings.
@@ -48,19 +51,35 @@ class Warehouse:
     def published(self) -> Path:
         return self.home / "warehouse.duckdb"
 
-    def lock(self, name: str) -> FileLock:
+    def lock(self, name: str, *, thread_local: bool = True) -> FileLock:
         """A lock shared by every process that uses this home."""
-        return FileLock(self.home / "store" / "locks" / f"{name}.lock", poll_interval=0.01)
+        return FileLock(self.home / "store" / "locks" / f"{name}.lock", poll_interval=0.01, thread_local=thread_local)
 
     @contextmanager
     def transaction(self) -> Iterator["Transaction"]:
         """All of the block's writes, or none. Every other process waits meanwhile, so compute outside it."""
         from tapeline.warehouse.transaction import Transaction
 
-        with self.lock("live"), self._open() as connection:
+        lease = _LEASES.get(self.home)
+        with lease.connection() if lease else self._locked() as connection:
             connection.begin()
             yield Transaction(connection, self.values, self.hidden)
             connection.commit()
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Within the block, this process's transactions share a connection while they follow each other closely."""
+        lease = _LEASES[self.home] = Lease(self._locked)
+        try:
+            yield
+        finally:
+            _LEASES.pop(self.home, None)
+            lease.release()
+
+    @contextmanager
+    def _locked(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self.lock("live", thread_local=False), self._open() as connection:  # a lease ends on its timer's thread
+            yield connection
 
     def read(self, sql: str, /, **values: Any) -> "pl.DataFrame":
         with self.transaction() as transaction:
