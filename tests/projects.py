@@ -47,10 +47,11 @@ def update(project, *targets, years=None):
 
     resources = {m.__name__.rpartition(".")[2]: m.resource(project) for m in modules("tapeline.resources")}
     ran = []
-    for node in upstream_of(targets, project.settings) if targets else all_nodes(project.settings):
-        outcome = run_node(node, project, years if node.by_year else None, SimpleNamespace(**resources))
-        assert not {check.name: rows for check, rows in outcome.offenders.items() if rows and check.blocking}
-        ran += [node.name] * outcome.recomputed
+    with project.warehouse.kept_open():
+        for node in upstream_of(targets, project.settings) if targets else all_nodes(project.settings):
+            outcome = run_node(node, project, years if node.by_year else None, SimpleNamespace(**resources))
+            assert not {check.name: rows for check, rows in outcome.offenders.items() if rows and check.blocking}
+            ran += [node.name] * outcome.recomputed
     return ran
 
 

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from tapeline.atomic import replacing
 from tapeline.warehouse.store import Warehouse
 
+OURS = "# Tapeline rewrites this file. To keep your own changes, delete this line.\n"
 INSTANCE_SETTINGS = """\
 telemetry:
   enabled: false
@@ -33,10 +34,12 @@ def dagster_home(home: Path) -> Path:
 def open_instance(home: Path) -> dg.DagsterInstance:
     folder = dagster_home(home)
     with Warehouse(home).lock("dagster"):  # two first runs would both create the SQLite tables
-        folder.mkdir(exist_ok=True)
-        settings = INSTANCE_SETTINGS.format(event_logs=json.dumps(str(folder / "history" / "runs"), ensure_ascii=False))
-        with replacing(folder / "dagster.yaml") as scratch:  # every time, as the home may have been moved
-            scratch.write_text(settings, encoding="utf-8")
+        file = folder / "dagster.yaml"
+        # Written every time, as it holds an absolute path and the home may have been moved.
+        if not file.exists() or file.read_text(encoding="utf-8").startswith(OURS):
+            event_logs = json.dumps(str(folder / "history" / "runs"), ensure_ascii=False)
+            with replacing(file) as scratch:
+                scratch.write_text(OURS + INSTANCE_SETTINGS.format(event_logs=event_logs), encoding="utf-8")
         instance = dg.DagsterInstance.from_config(str(folder))
         reap_killed_runs(instance, home)
     return instance
