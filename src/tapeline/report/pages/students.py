@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Notice, Page, Row, Text
 from tapeline.report.cells import interval, shown
-from tapeline.report.pages.validation import _draw_reliability
+from tapeline.report.pages.validation import draw_reliability
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
@@ -87,7 +87,7 @@ def _scores(warehouse: Warehouse, rubric: str, students: "pl.DataFrame") -> Iter
         yield Chart(
             f"student_reliability_{rubric}_{dimension}",
             f"Reliability diagram of {best} on {dimension}",
-            partial(_draw_reliability, bins),
+            partial(draw_reliability, bins),
             "The student with the highest macro-F1, after temperature scaling, against its teachers' labels. A point "
             "is a tenth of the confidence scale, with its 95% interval and its number of texts.",
         )

@@ -88,13 +88,13 @@ def _details(warehouse: Warehouse, verdict: Row, subject: str) -> Iterator[Block
         yield Chart(
             f"reliability_{stem}",
             f"Reliability diagram of {subject}",
-            partial(_draw_reliability, bins),
+            partial(draw_reliability, bins),
             f"{against} A point is a tenth of the confidence scale, with its 95% interval and its number of units. "
             f"Below the diagonal the labels are overconfident. The expected calibration error is {error:.3f}.",
         )
 
 
-def _draw_reliability(bins: "pl.DataFrame", figure: "Figure") -> None:
+def draw_reliability(bins: "pl.DataFrame", figure: "Figure") -> None:
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color=INK, linewidth=0.6, linestyle=":")
     axes.vlines(bins["confidence"], bins["ci_low"], bins["ci_high"], color="C0", linewidth=1)
