@@ -11,11 +11,14 @@ from shared_data import DATA, needs_data
 from tapeline.errors import TapelineError
 from tapeline.events.api import event_study
 from tapeline.events.event_list import read_event_list
+from tapeline.graph.execute import run_node
+from tapeline.graph.nodes import all_nodes
 from tapeline.market.calendar import trading_days
 from tapeline.report.blocks import DataTable, Notice
 from tapeline.report.pages import event_study as page
 from tapeline.report.pages import robustness as robustness_page
 from tapeline.report.site import write_report
+from tapeline.warehouse.tables.validation import PROBE_LABELS
 
 RESULTS = ("robustness_summary", "robustness_tone", "corrected_estimates", "class_profiles", "label_status")
 INDEX = """accession,cik,ticker,form,items,filing_date,accepted_at,period
@@ -102,6 +105,35 @@ def test_a_list_in_the_settings_equals_the_same_list_in_python(project, returns,
     ]
     assert headlines == ["Reaction by filer item", "Reaction by class in your list"]
     assert "<b>" not in (tmp_path / "event-study.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_another_vendors_labels_are_compared_on_the_units_that_it_labelled(tmp_path, returns):
+    filings = {
+        f"f/{n}.txt": submission(f"000000000{n}-23-000001", cik=n, filed="20230315", accepted="20230315080000")
+        for n in range(1, 7)
+    }
+    index = "accession,cik,ticker\n" + "".join(f"000000000{n}-23-000001,{n},T{n}\n" for n in range(1, 7))
+    settings = '[inputs]\nfilings = "f"\nfiling_index = "index.csv"\nprices = "prices.csv"'
+    project = make_project(tmp_path, settings, filings | {"index.csv": index, "prices.csv": returns.write_csv()})
+    update(project, "robustness_summary")
+    events = query(project.home, "SELECT event_id, label, car FROM study_events WHERE study = 'event_type' ORDER BY 1")
+    assert set(events["label"]) == {"earnings"}
+    probed = events.head(4).select(
+        rubric=pl.lit("event_type"),
+        probe=pl.lit("other_vendor"),
+        unit_id="event_id",
+        dimension=pl.lit("event_type"),
+        label=pl.Series(["earnings", "earnings", "other", "other"]),
+        annotator=pl.lit("vendor"),
+    )
+    project.warehouse.replace(PROBE_LABELS, probed)
+    [node] = (node for node in all_nodes(project.settings) if node.name == "robustness")
+    run_node(node, project, None, None)
+    found = query(project.home, "FROM robustness_other_vendor WHERE outcome = 'car' ORDER BY label")
+    car = events["car"]
+    assert found["estimate"].to_list() == pytest.approx([car[:2].mean(), car[2:4].mean()])
+    assert found["baseline"].to_list() == [pytest.approx(car[:4].mean()), None]
 
 
 @pytest.mark.slow

@@ -213,7 +213,8 @@ def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
         figure.supylabel("Mean CAR, points", size=9)
 
     notes = (
-        "Bands are 95% intervals for each day, from CR2 errors by firm. Only events with a return on every day count."
+        "Bands are 95% intervals for each day, from CR2 errors by firm. Only events with a return on every day count. "
+        f"{study.labels_note}"
     )
     return Chart(study.name("path"), f"Average CAR path, by {study.by}", draw, notes, height=0.7 + 1.9 * down)
 

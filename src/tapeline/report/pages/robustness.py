@@ -92,7 +92,7 @@ def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: "pl.D
         Col("CAR", with_error("car")),
         Col("|CAR|", with_error("abs_car")),
     ]
-    notes += f" {ERRORS}. {STARS}" if rows.height else ""
+    notes += f" {ERRORS}. {STARS} {study.labels_note}" if rows.height else ""
     return DataTable(study.name(stem), title, side_by_side(rows, "outcome"), columns, notes)
 
 
