@@ -6,6 +6,7 @@ from filing_parts import SIGNATURES, bold, found, p, prose, table, texts
 from projects import submission
 
 NEWS = "The board named a new treasurer."
+OFFICERS = "Departure of Directors or Certain Officers; Election of Directors"
 FURNISHED = (
     "This information shall not be deemed “filed” for purposes of Section 18 of the Securities Exchange Act of 1934, "
     "or otherwise subject to the liabilities of that section."
@@ -31,6 +32,11 @@ SAFE_HARBOUR = (
         + table(["Item 5.02", "Election of Directors"])
         + p(NEWS),
         bold("5.02 Election of Directors") + p(NEWS),
+        *(
+            bold(f"{number} {OFFICERS}") + p(NEWS)
+            for number in ("Item 502.", "Item 05.02", "Section 5.02", "☐ Item 5.02")
+        ),
+        bold("Item 5.02") + p(NEWS, "[Signature page follows]"),
         p("Item 5.02 Election of Directors", "SIGNATURES", "(Exact name of registrant)")
         + bold("Item 5.02 Election of Directors")
         + p(NEWS),
@@ -80,6 +86,37 @@ def test_headings_on_one_line_with_the_text():
     assert texts(filing) == {"8.01": "We won a suit.", "9.01": "One."}
 
 
+@pytest.mark.parametrize("joiner", ["; ", " and ", "</b></p><p>and</p><p><b>"])
+def test_two_titles_over_one_text(joiner):
+    heading = bold(f"Item 2.02 Results of Operations and Financial Condition{joiner}Item 7.01 Regulation FD Disclosure")
+    assert texts(heading + p(NEWS) + SIGNATURES, "8-K") == {"2.02": "", "7.01": NEWS}
+
+
+def test_an_item_of_regulation_s_k_is_no_heading():
+    note = "Item 601(b)(2) Schedules Are Omitted."
+    assert texts(bold("Item 9.01 Exhibits") + p(note) + bold("SIGNATURE") + p("The Secretary"), "8-K") == {"9.01": note}
+
+
+def test_a_report_with_no_heading_keeps_its_text():
+    news = "The company dropped its former name."
+    body = p("(Exact name of registrant)", "Emerging growth company ☐", news) + SIGNATURES
+    [section] = found(body, "8-K").values()
+    assert (section.item, section.label_text, section.is_doubtful) == ("BODY", news, True)
+    header = "ITEM INFORMATION: Other Events\n</SEC-HEADER>"
+    assert texts(submission("0000000001-24-000001", body=body).replace("</SEC-HEADER>", header).encode()) == {
+        "8.01": news
+    }
+
+
+@pytest.mark.parametrize(("code", "is_incident"), [("7.01", True), ("2.02", False)])
+def test_an_incident_told_only_in_the_press_release(code, is_incident):
+    exhibit = f"<DOCUMENT>\n<TYPE>EX-99.1\n<TEXT>\n{p('We detected ransomware today.')}\n</TEXT>\n</DOCUMENT>\n"
+    filing = (
+        f"<SEC-HEADER></SEC-HEADER>\n<DOCUMENT>\n<TYPE>8-K\n<TEXT>{bold(f'Item {code}')}{p(NEWS)}</TEXT></DOCUMENT>"
+    )
+    assert found(f"{filing}\n{exhibit}".encode())["EX-99.1"].is_cyber_incident is is_incident
+
+
 def test_ex_99_exhibits_are_sections_and_other_attachments_are_not():
     attached = {
         "EX-10.1": p(prose("a contract")),
@@ -111,6 +148,11 @@ def test_boilerplate_is_marked_and_news_that_shares_its_paragraph_is_kept():
         ("8.01", "On May 3 we detected unauthorized access to some of our systems.", True),
         ("8.01", "We were the target of a ransomware attack.", True),
         ("7.01", "We issued a press release regarding a cybersecurity incident.", True),
+        ("8.01", "In May 2024 we took systems offline in response to a cybersecurity incident.", True),
+        ("8.01", "We became aware that someone had gained access to our network without authorization.", True),
+        ("8.01", "We identified anomalous activity within our network.", True),
+        ("8.01", "We obtained a contract to supply ransomware protection.", False),
+        ("8.01", "We obtained insurance for losses from a cyber incident.", False),
         ("8.01", "Our results could suffer if we experienced a cyberattack.", False),
         ("8.01", "We have not experienced a data breach.", False),
         ("8.01", "We announced the purchase of a maker of cybersecurity software.", False),

@@ -56,6 +56,12 @@ CYBER = p(prose("1C"))
                 "1C. Cybersecurity",
                 "Item 1B. Cybersecurity",
                 "Cybersecurity",
+                "Item 1.C. Information Security",
+                "Item 106. Cybersecurity",
+                "Itme 1C. Cybersecurity",
+                "12BItem 1C. Cybersecurity",
+                "• Item 1C. Cybersecurity",
+                "Table of Contents Item 1C. Cybersecurity",
             )
         ),
     ],
@@ -127,6 +133,43 @@ def test_combined_items_keep_their_text_once():
 def test_two_headings_over_one_text():
     sections = found(report(_7=item("7", ""), _7A=item("7A", p(prose("7")))))
     assert (sections["7"].text, sections["7A"].status) == (prose("7"), "by_reference")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"_1B": item("1B", p(f"{prose('1B')} <b>Item 1C. Cybersecurity</b>")), "_1C": CYBER},
+        {"_1B": p(f"<b>Item 1B. {TITLES['1B']}</b> {prose('1B')} Item 1C. Cybersecurity {prose('1C')}"), "_1C": ""},
+        {"_2": bold("Item 2. our plants") + p(prose("2"))},
+        {"_7A": bold("Item 7.A. Market Risks") + p(prose("7A"))},
+    ],
+)
+def test_an_odd_heading_still_ends_the_item_above(layout):
+    assert texts(report(**layout)) == WHOLE
+
+
+def test_two_headings_on_one_line():
+    sections = texts(report(_7=bold(f"Item 6. [Reserved] Item 7. {TITLES['7']}") + p(prose("7"))))
+    assert sections == WHOLE | {"6": ""}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["In accordance with the requirements of ASC 350, we tested goodwill, as a fall in sales caused us to."],
+        ["Under Section 13(r) of the Exchange Act we must disclose dealings that our affiliates caused."],
+        ["<b>Executive Officers</b>", "Our chief of security has 30 years of experience."],
+        ["We list our plants in Part I. Item 2. Properties has their sizes."],
+    ],
+)
+def test_prose_that_resembles_a_boundary_ends_nothing(lines):
+    sections = texts(report(_1C=item("1C", CYBER + p(*lines, prose("more"))), _2=""))
+    assert sections["1C"].endswith(prose("more"))
+
+
+def test_accounts_without_item_8s_heading_are_no_part_of_item_7a():
+    accounts = bold("Report of Independent Registered Public Accounting Firm") + p(prose("8"))
+    assert texts(report(_8=accounts + bold("Item 9B. Other Information") + p("None."))) == WHOLE | {"9B": "None."}
 
 
 def test_items_out_of_order():
@@ -203,6 +246,13 @@ def test_mda_printed_behind_the_signatures():
         ("1C", "Refer to Operational Risk on pages 147-150 for a discussion of cybersecurity risk.", "by_reference"),
         ("1C", "Our president watches over our one computer. See Item 1A, Risk Factors, for more.", "present"),
         ("7A", "We have no debt and no foreign sales.", "present"),
+        ("7A", "For a discussion of market risk see Item 7.", "by_reference"),
+        ("7", "The information is on pages 20 through 45 of the Annual Report.", "by_reference"),
+        ("7A", "A rise of 100 basis points would cost us $2 million. See Note 7 for more.", "present"),
+        ("7A", "We are a smaller reporting company.", "not_applicable"),
+        ("1C", "We are a smaller reporting company with no formal program. Our board oversees the risk.", "present"),
+        ("1C", "We have no formal program. Any incident would be disclosed in this report.", "present"),
+        ("1C", "A vendor hosts our data. Insurance is not required by our lenders, and we carry none.", "present"),
     ],
 )
 def test_status(code, text, status):

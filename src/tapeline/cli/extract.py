@@ -52,7 +52,7 @@ def _items(options: list[str]) -> frozenset[str]:
     from tapeline.errors import did_you_mean
     from tapeline.filings.forms import ITEMS
 
-    known = {code for items in ITEMS.values() for code in items} | {"7-ANNEX"}
+    known = {code for items in ITEMS.values() for code in items} | {"7-ANNEX", "BODY"}
     codes = frozenset(code.strip().upper() for option in options for code in option.split(",") if code.strip())
     for code in sorted(codes - known):
         if not code.startswith("EX-99"):

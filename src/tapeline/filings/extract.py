@@ -11,12 +11,13 @@ from tapeline.filings.blocks import Block, Span
 from tapeline.filings.crossref import CORE, indexed_spans, is_by_item
 from tapeline.filings.forms import ITEMS, Family, form_family
 from tapeline.filings.furniture import mark_furniture
-from tapeline.filings.headings import split_run_together
 from tapeline.filings.html_blocks import html_blocks
+from tapeline.filings.incidents import announces_incident
 from tapeline.filings.metadata import describe
 from tapeline.filings.outline import cut_spans, read_outline
 from tapeline.filings.paragraphs import Paragraph
 from tapeline.filings.references import ANNUAL_REPORT, FOLLOWED, follow
+from tapeline.filings.run_together import split_at_missing, split_current_report
 from tapeline.filings.sections import Section, to_section, to_sections
 from tapeline.filings.source import UnusableFiling, decode, gunzip, read_filing
 from tapeline.filings.submission import Document, documents, main_document
@@ -56,7 +57,7 @@ def _read(document: Document) -> tuple[list[Block], dict[str, bool]]:
 
 
 def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...]) -> list[Section]:
-    blocks = split_run_together(blocks)
+    blocks = split_current_report(blocks)
     outline = read_outline(blocks, "8-K")
     if not outline.headings:
         outline = unnumbered.titled_current_report(blocks, outline)
@@ -65,18 +66,29 @@ def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...])
         for document in documents(data)
         if document.type.startswith("EX-99")
     )
+    items = cut_spans(blocks, outline)
+    if not items and (body := unnumbered.untitled_current_report(blocks, outline, declared)).blocks:
+        items = [body]
     spans: dict[str, Span] = {}
-    for span in (*cut_spans(blocks, outline), *exhibits):
+    for span in (*items, *exhibits):
         if span.item in spans:
             spans[span.item].blocks.extend(span.blocks)
         else:
             spans[span.item] = span
     missing = [Section(item, "not_found") for item in declared if item not in spans]
-    return [*to_sections(list(spans.values()), "8-K"), *missing]
+    sections = [
+        replace(section, is_cyber_incident=True)
+        if section.method == "exhibit" and announces_incident(section.label_text, {*spans, *declared})
+        else section
+        for section in to_sections(list(spans.values()), "8-K")
+    ]
+    return sections + missing
 
 
 def _periodic_report(data: bytes, blocks: list[Block], family: Family) -> list[Section]:
     outline = read_outline(blocks, family)
+    if split := split_at_missing(blocks, outline, family):
+        blocks, outline = split, read_outline(split, family)
     spans = cut_spans(blocks, unnumbered.with_unnumbered(blocks, outline, family))
     if not is_by_item(outline):
         numbered = {heading.codes[0] for heading in outline.headings if heading.has_item_word}

@@ -7,7 +7,7 @@ from itertools import pairwise
 from tapeline.filings.blocks import Block, ends_sentence, is_title_case
 
 _PAGE_NUMBER = re.compile(
-    r"(?:page )?[-–—(\[]? ?(?:(\d{1,3})|(?:[A-Z]{1,2}|I{1,3}|IV) ?[-–] ?\d{1,3}|[ivx]{1,5})\.? ?[-–—)\]]?"
+    r"(?:page )?[-–—~|(\[]? ?(?:(\d{1,3})|(?:[A-Z]{1,2}|I{1,3}|IV) ?[-–] ?\d{1,3}|[ivx]{1,5})\.? ?[-–—~|)\]]?"
     r"(?: of \d{1,3})?(?: pages)?",
     re.I,
 )
@@ -16,6 +16,11 @@ _CONTENTS_LINK = re.compile(
     r"(?:\d{1,3} )?\W{0,2}(?:(?:return|back|go) to (?:the )?(?:table of )?(?:contents|index|top)|"
     r"(?:financial )?table of contents)"
     r"(?:\W{0,3}index to (?:consolidated )?financial statements)?\W{0,2}(?: \d{1,3})?",
+    re.I,
+)
+_LEFT_BLANK = re.compile(
+    r"[\[(](?:the )?(?:signatures?(?: page)? (?:follows?|to follow|(?:appears? )?on)|(?:remainder|rest|balance) of"
+    r"|this (?:page|space))[a-z ;.,-]*[\])]\.?",
     re.I,
 )
 _EDGE_NUMBER = re.compile(r"^\d{1,3}\b(?![-,.]\S)|(?<![-\w.,$])\d{1,3}$")
@@ -32,7 +37,7 @@ def mark_furniture(blocks: list[Block]) -> None:
     for index, block in enumerate(blocks):
         if len(block.text) > 70:
             continue
-        if _CONTENTS_LINK.fullmatch(block.text):
+        if _CONTENTS_LINK.fullmatch(block.text) or _LEFT_BLANK.fullmatch(block.text):
             block.is_furniture = True
         elif len(block.text) < 22 and not block.is_row and _is_page_number(blocks, index):
             block.is_furniture = True

@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 
 from tapeline.filings.blocks import LIST_MARKER, Block, ends_sentence, is_title_case, sentences
 from tapeline.filings.forms import ITEMS, Family, Item, letters
 
+_BOOKMARK = r"(?:\d{1,3}B(?=item|part))?"  # Word hides a counter such as "12B" in front of each heading
 _PART = r"p ?a ?r ?t ?(?P<part>IV|I{1,3}|[1-4])\b"
 _OPENING = re.compile(
-    rf"(?:{_PART}(?:\W{{0,3}}(?:other|financial) information)?\W{{0,4}}|section \d\W{{1,3}}[a-z' ’]{{0,60}}?\W{{0,3}})?"
+    rf"{_BOOKMARK}(?:{_PART}(?:\W{{0,3}}(?:other|financial) information)?\W{{0,4}}"
+    r"|section (?=\d\.0\d)|section \d\W{1,3}[a-z' ’]{0,60}?\W{0,3})?"
     r"(?:(?P<word>[il] ?t ?e ?m(?: ?s|\(s\))?)[ .:#–—-]{0,3}(?:no\.? ?|number )?|(?=\d))",
     re.I,
 )
 PART_HEADING = re.compile(
     r"parts [IV]+ (?:and|&) [IV]+|"
-    rf"{_PART}\W{{0,4}}(?:(?:other|financial) information|\(?continued\)?)?\W?"
+    rf"{_BOOKMARK}{_PART}\W{{0,4}}(?:(?:other|financial) information|\(?continued\)?)?\W?"
     rf"|section \d\W{{1,3}}[a-z' ’,-]{{5,70}}\.?",
     re.I,
 )
@@ -27,7 +29,8 @@ _NUMBER = re.compile(
     r"(?:(?P<letter>[A-C])(?-i:(?![a-z]))|[ .-]{0,2}\(?(?P<loose>[A-C])(?:\)|\b(?!['’])))?",
     re.I,
 )
-_NUMBER_8K = re.compile(r"(?P<number>\d ?[.,] ?[0Oo]\d(?!\d)|\d\.\d(?!\d)|\d{1,2}(?!\d|\.\d))")
+_NUMBER_8K = re.compile(r"0?(?P<number>\d ?[.,-]? ?[0Oo]\d(?!\d)|\d\.\d(?!\d)|\d{1,2}(?!\d|\.\d))")
+_NO_POINT = re.compile(r"\d[ -]*0\d")  # "Item 502" may be a slip, or an item of Regulation S-K
 _AFTER_NUMBER = re.compile(rf"{_SUBSECTIONS}[ .:–—‒―_|-]*", re.I)
 _JOINER = re.compile(rf"{_SUBSECTIONS}\.? ?(?:,? ?(?:and|&)|[,/]|(?P<range>through|thru|to|[-–])) ?(?:items? ?)?", re.I)
 _ROMAN = {"l": 1} | {
@@ -42,8 +45,8 @@ _PAGE_REFERENCE = re.compile(
 _WORD = re.compile(r"[^ ]+?(?:[.:](?=[A-Z][a-z])|--|[–—]|(?= )|$)")
 SHORT_ANSWER = re.compile(r"\W*(?:none|not applicable|inapplicable|n/?a|omitted|not required)\b", re.I)
 _TITLE_TAIL = re.compile(r"(?: ?\((?:unaudited|continued|md&a|“md&a”|\"md&a\")\))?[.:\]]*", re.I)
-_INNER_ITEM = re.compile(r"[.☐☒¨][”\"’)]? ((?:Item|ITEM) (\d\.\d\d))[ .:–—-]*")
-_LEADS_ON = re.compile(r"(?:\bI+|e\.g|i\.e)\. $")
+# "Item 1.C. Data Security" is Item 1C, but "Item 1(c) Narrative Description" is a part of Item 1.
+_LETTERED_TOPIC = {"1A": "risk", "1B": "comment", "1C": "security", "7A": "risk", "9A": "control"}
 _GOES_ON = re.compile(r"(?:of|and|or)\b", re.I)
 _SAME_TITLE = 88  # rapidfuzz's ratio, out of 100: room for a typing slip or a dropped small word
 
@@ -67,7 +70,7 @@ def find_headings(blocks: list[Block], family: Family) -> Iterator[Heading]:
     """Every block that opens like an item heading, contents entries and running headers included."""
     part = "I"
     for index, block in enumerate(blocks):
-        if block.text[0] not in "IiPpSsl123456789":
+        if block.text[0] not in "IiPpSsl0123456789":
             continue
         opening = _OPENING.match(block.text)
         named = opening or PART_HEADING.fullmatch(block.text)
@@ -98,9 +101,11 @@ def _read(blocks: list[Block], index: int, opening: re.Match[str], family: Famil
             if codes and (heading := _titled(blocks, index, offset, codes, [items[code] for code in codes])):
                 heading.has_item_word = has_word
                 return heading if _is_heading(heading, block) else None
-    if not has_word or not readings:
+    if not has_word or not readings or _NO_POINT.match(block.text, opening.end()):
         return None
-    numbers, offset = readings[-1]
+    numbers, offset = readings[0]
+    if _LETTERED_TOPIC.get(numbers[0], "?") not in letters(block.text[offset : offset + 60]):
+        numbers, offset = readings[-1]
     codes = tuple(code for number in numbers if (code := f"{part}-{number}" if family == "10-Q" else number) in items)
     # The title is another item's: a slip, or Form 10-KSB, where Item 6 is MD&A. An 8-K's own number stands.
     if family != "8-K" or (not codes and "." in numbers[0]):
@@ -136,7 +141,7 @@ def _code(match: re.Match[str]) -> str:
     number = match["number"]
     if match.re is _NUMBER:
         return str(int(number) if number.isdigit() else _ROMAN.get(number)) + (match["letter"] or "").upper()
-    return str(int(number)) if number.isdigit() else f"{number[0]}.0{number[-1]}"
+    return str(int(number)) if number.isdigit() and len(number) < 3 else f"{number[0]}.0{number[-1]}"
 
 
 def _title_start(text: str, position: int) -> int:
@@ -199,7 +204,9 @@ def _untitled(blocks: list[Block], index: int, offset: int, codes: tuple[str, ..
             block, last, offset = below, index + 1, 0
     rest = block.text[offset:]
     first = sentences(rest[:600])[0]
-    if rest[:1].islower() or rest.startswith((",", "“", '"', ")", ";")):
+    # A style sheet can set a heading in capitals that was typed without any.
+    is_set_apart = block.is_emphasised and block.text[:offset].rstrip().endswith(".")
+    if (rest[:1].islower() and not is_set_apart) or rest.startswith((",", "“", '"', ")", ";")):
         return None  # "Item 7 of this report ..."
     if SHORT_ANSWER.match(rest):
         cut = offset
@@ -231,22 +238,3 @@ def _is_heading(heading: Heading, block: Block) -> bool:
         return not heading.title.endswith(("”", '"', ",", ";")) or block.lead > 0
     text = heading.run_in.text
     return not (text[0].islower() and text[1:2] != ")" and not text[1:2].isupper()) and text[0] not in ",;)”"
-
-
-def split_run_together(blocks: list[Block]) -> list[Block]:
-    """Start a block at an 8-K heading that follows a sentence on the same line, as in text saved from a web page."""
-    split = []
-    for block in blocks:
-        start = 0
-        for match in _INNER_ITEM.finditer(block.text):
-            item = ITEMS["8-K"].get(match[2])
-            rest = letters(block.text[match.end() : match.end() + 300])
-            if (
-                item
-                and rest.startswith(item.keys[0][:40])
-                and not _LEADS_ON.search(block.text, max(match.start(1) - 9, 0), match.start(1))
-            ):
-                split.append(replace(block, text=block.text[start : match.start(1)].rstrip()))
-                start = match.start(1)
-        split.append(block.after(start) if start else block)
-    return split

@@ -15,6 +15,8 @@ _SIGNING = re.compile(
     r"(?:caused|signed|authorized)",
     re.I,
 )
+# Prose opens as the signing does too: "In accordance with the requirements of ASC 350, ... which caused ...".
+_ON_ITS_BEHALF = re.compile(r"caused this .{0,120}?signed|duly caused this|behalf by the undersigned", re.I)
 _SIGNATURES = ("signature", "signatures", "signaturepage")
 _COVER_LINE = re.compile(r"\(?(?:exact name of|date of (?:report|earliest)|check the appropriate box)", re.I)
 
@@ -106,11 +108,10 @@ def _signatures(blocks: list[Block]) -> list[int]:
             continue
         if len(block.text) < 30 and letters(block.text) in _SIGNATURES and not block.text[-1].isdigit():
             below = " ".join(block.text for block in blocks[index + 1 : index + 9])
-            if _SIGNING.search(below, 0, 800) or "/s/" in below.lower() or "By:" in below:
+            is_last = 1 < len(blocks) - index <= 9 and block.text.isupper() and not block.is_tabular
+            if _SIGNING.search(below, 0, 800) or "/s/" in below.lower() or "By:" in below or is_last:
                 found.append(index)
-        elif (signing := _SIGNING.match(block.text)) and re.search(
-            r"(?i)caused|undersigned", block.text[: signing.end() + 99]
-        ):
+        elif _SIGNING.match(block.text) and _ON_ITS_BEHALF.search(block.text, 0, 450):
             found.append(index)
     return found
 

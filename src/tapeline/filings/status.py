@@ -8,25 +8,32 @@ from tapeline.filings.blocks import sentences
 Status = Literal["present", "by_reference", "not_applicable", "not_found"]
 
 _NOT_APPLICABLE = re.compile(
-    r"\b(?:not applicable|inapplicable|does not apply|not (?:be )?required|omitted|smaller reporting compan|"
-    r"small business issuer|nothing to report|there (?:are|were) none)|^\W*(?:none|n/?a|no|nil|(?:removed and "
+    r"\b(?:not applicable|inapplicable|does not apply|omitted"
+    r"|(?:disclosure|response) is not necessary|(?:elected|chosen) not to (?:provide|include|present)"
+    r"|not (?:be )?required(?! (?:by (?:our|its)|to (?:adopt|have|maintain)))"
+    r"|nothing to report|there (?:are|were) none)|^\W*(?:none|n/?a|no|nil|(?:removed and "
     r"|intentionally )?reserved)\W*$"
     r"|^\W*none[.;]",
     re.I,
 )
+_EXEMPT = re.compile(r"smaller reporting compan|small business issuer", re.I)
 _POINTER = re.compile(
     r"\bincorporated by reference|\bincorporat\w+ .{0,120}?by (?:this )?reference|\bincorporated (?:herein|into"
     r"|in this)|^\W*(?:please |also )?(?:see|refer to)\b"
     r"|\breference is (?:hereby )?made\b|, (?:please )?(?:see|refer to)\b"
+    r"|\b(?:see|please read|refer to) (?:also )?(?:items? \d|part [IV]+\b|notes? \d|[“\"])"
     r"|\b(?:can|may|will) be found\b|\byou can find\b"
     r"|\b(?:set forth|included|contained|appears?|appearing|presented|provided|discussed|described|located|listed"
     r"|filed|"
-    r"submitted|supplied|disclosed|reported|begins?|found|attached|follows?)\b.{0,100}?"
+    r"submitted|supplied|disclosed|reported|begins?|found|attached|follows?|(?:is|are) (?=(?:in|on|under) ))\b"
+    r".{0,100}?"
     r"(?:\b(?:items? \d|pages? [F\d]|notes? \d|part [IV]+\b|annual report|proxy statement|table of contents|index"
     r"|exhibit 13|schedule 14A|caption|heading|section|MD&A|"
     r"management['’]s discussion|this (?:report|form))|[“\"])",
     re.I,
 )
+_ABOUT_ITEM_1C = re.compile(r"cyber|information|discussion|disclosure|description|\bitem|\bsee\b|refer|incorpor", re.I)
+_MEASURE = re.compile(r"\$ ?\d|\d ?(?:%|percent|basis.point)")
 _OTHER_ITEM = re.compile(r"\bitems? \d|introductory note", re.I)
 _LONGEST_POINTER = 250  # words
 _LONGEST_REFUSAL = 70
@@ -64,17 +71,21 @@ def status_of(item: str, text: str, is_current_report: bool) -> Status:
     said = [sentence for line in text.split("\n") if any(map(str.isalnum, line)) for sentence in sentences(line)]
     if not said or (words <= 8 and _NOT_APPLICABLE.search(said[-1])):
         return "not_applicable"
+    is_refused = _NOT_APPLICABLE.search(text) or all(map(_EXEMPT.search, said))
     pointers = [sentence for sentence in said if _is_pointer(item, sentence)]
     pointing = sum(len(sentence.split()) for sentence in pointers)
     if is_current_report:
         # "The press release is incorporated by reference" ends most 8-K items, which still report their event.
         return "by_reference" if pointing == words and all(map(_OTHER_ITEM.search, pointers)) else "present"
-    if words <= _LONGEST_REFUSAL and _NOT_APPLICABLE.search(text) and (not pointers or _NOT_APPLICABLE.search(said[0])):
+    opens_with_refusal = _NOT_APPLICABLE.search(said[0]) or _EXEMPT.search(said[0])
+    if words <= _LONGEST_REFUSAL and is_refused and (not pointers or opens_with_refusal):
         return "by_reference" if "proxy statement" in text.lower() else "not_applicable"
     if not pointers:
         return "present"
     leads_in_to_list = pointers[0] is said[0] and said[0].endswith(":")
-    is_mostly_pointer = pointing >= 0.6 * words or words - pointing < _LONGEST_ASIDE.get(item, 20)
+    # One sentence that measures the exposure answers Item 7A.
+    is_measured = item in ("7A", "I-3") and any(_MEASURE.search(each) for each in said if each not in pointers)
+    is_mostly_pointer = not is_measured and (pointing >= 0.6 * words or words - pointing < _LONGEST_ASIDE.get(item, 20))
     return "by_reference" if leads_in_to_list or is_mostly_pointer else "present"
 
 
@@ -82,7 +93,8 @@ def _is_pointer(item: str, sentence: str) -> bool:
     if sentence.startswith(("No ", "There were no", "There are no")) or not _POINTER.search(sentence):
         return False
     # Most Items 1C end by recommending the risk factors, which do not answer the item.
-    return item != "1C" or "risk factors" not in sentence.lower() or "incorporated" in sentence
+    is_aside = "risk factors" in sentence.lower() and "incorporated" not in sentence
+    return item != "1C" or (not is_aside and _ABOUT_ITEM_1C.search(sentence) is not None)
 
 
 def has_odd_size(item: str, words: int) -> bool:

@@ -5,14 +5,11 @@ from bisect import bisect_left
 from dataclasses import replace
 from itertools import pairwise
 
-from tapeline.filings.blocks import Block, Span
-from tapeline.filings.forms import ITEMS, ITEMS_8K, ITEMS_10K, Family
+from tapeline.filings.blocks import Block, Span, ends_sentence
+from tapeline.filings.forms import ITEMS, ITEMS_8K, ITEMS_10K, Family, letters
 from tapeline.filings.headings import Heading, title_likeness
 from tapeline.filings.outline import Outline
-from tapeline.filings.titles import (
-    best_title,
-    find_titles,
-)
+from tapeline.filings.titles import Title, best_title, find_titles, is_landmark
 
 _OFFICERS = re.compile(
     r"(?:supplementa\w+ (?:item|information)\W+|item \w{1,2}\W+)?(?:information (?:about|concerning|regarding) )?"
@@ -20,7 +17,13 @@ _OFFICERS = re.compile(
     r"executive officers?(?: of [\w .,&'’]{3,50})?(?: \([^()]{1,40}\))?\W?",
     re.I,
 )
-_AGE = re.compile(r"\bages?\b|\b[3-7]\d\b", re.I)
+_MISTYPED = re.compile(r"[item]{3,5}\W{0,2}\d{1,3}[A-D]?\W+(.*)", re.I)  # "Itme 1C. ...", "Item 106. ..."
+_COVER = re.compile(
+    r"exact name of|telephone number|former (?:name|address)|check the appropriate box|check mark"
+    r"|communications pursuant to rule|soliciting material|emerging growth company",
+    re.I,
+)
+_AGE = re.compile(r"\bages?\b|\b[3-7]\d\b(?!\+?[ -]years?\b(?! old| of age))", re.I)
 
 
 def with_unnumbered(blocks: list[Block], outline: Outline, family: Family) -> Outline:
@@ -42,17 +45,27 @@ def with_unnumbered(blocks: list[Block], outline: Outline, family: Family) -> Ou
         window = blocks[start:stop]
         is_listed = code in listed
         # Without a contents page to vouch for it, it must be set as the other items' headings are.
+        every = find_titles(window)
         titles = [
             title
-            for title in find_titles(window)
+            for title in every
             if is_listed or (not listed and title.prominence[0] and _style(window[title.index], title.text) in styles)
         ]
-        if title := best_title(window, titles, items[code].keys):
+        titles += [replace(title, key=letters(match[1])) for title in every if (match := _MISTYPED.match(title.text))]
+        title = best_title(window, titles, items[code].keys)
+        if not title and code == "8" and earlier and earlier[-1].codes[-1] in ("7", "7A"):
+            title = _accounts(window, every)
+        if title:
             headings.append(_heading(blocks, code, start + title.index, title.text))
             headings.sort(key=lambda heading: heading.start)
     if family == "10-K" and "4A" not in found:
         headings += _executive_officers(blocks, headings)
     return replace(outline, headings=sorted(headings, key=lambda heading: heading.start))
+
+
+def _accounts(blocks: list[Block], titles: list[Title]) -> Title | None:
+    """Where the accounts begin. Without Item 8's heading they would all count as the item above them."""
+    return next((title for title in titles if title.index and is_landmark(blocks, title)), None)
 
 
 def _style(block: Block, title: str) -> tuple[int, float, bool]:
@@ -81,6 +94,22 @@ def titled_current_report(blocks: list[Block], outline: Outline) -> Outline:
         if title_likeness(title.key, item.keys[:1]) >= 92
     ]
     return replace(outline, headings=headings)
+
+
+def untitled_current_report(blocks: list[Block], outline: Outline, declared: tuple[str, ...]) -> Span:
+    """An 8-K with no heading at all: what lies between its cover and its signatures.
+
+    That is the item which the header declares, if it declares only one besides the list of exhibits.
+    """
+    signed = outline.signatures[0] if outline.signatures else len(blocks)
+    cover = [
+        index
+        for index, block in enumerate(blocks[: min(signed, 150)])
+        if _COVER.search(block.text) and (not ends_sentence(block.text) or "check" in block.text.lower())
+    ]
+    items = [item for item in declared if item not in ("7", "9.01")]
+    body = blocks[cover[-1] + 1 : signed] if cover else []
+    return Span(items[0] if len(items) == 1 else "BODY", "", "no_heading", body, is_open=True)
 
 
 def tagged_cybersecurity(blocks: list[Block]) -> Span | None:

@@ -23,7 +23,9 @@ SECTIONS = Table(
         Column("text", "VARCHAR", "The text, with sub-headings, short lines and tables, and without page furniture."),
         Column("label_text", "VARCHAR", "The text without furnished-not-filed and safe-harbour boilerplate."),
         _WORDS,
-        Column("is_cyber_incident", "BOOLEAN", "An 8-K's Item 1.05, or a 7.01 or 8.01 that reports a cyber incident."),
+        Column(
+            "is_cyber_incident", "BOOLEAN", "An 8-K's Item 1.05, or a 7.01, 8.01 or EX-99 that reports an incident."
+        ),
         *(Column(name, "BOOLEAN", f"On Item 1C, the filer's cyd:{tag}.", nullable=True) for name, tag in FLAGS.items()),
     ),
 )
