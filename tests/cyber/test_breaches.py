@@ -60,6 +60,7 @@ def matched(*names, reviews=None):
         ([(0, 0, 40)], False),
         ([(-20, -20, 100)], False),  # reported later, but begun earlier
         ([(-20, -20, 100), (None, None, 110)], False),  # and so was another state's undated notice of it
+        ([(None, None, -5), (None, None, 80)], False),  # an update on an earlier breach
         ([(None, None, 110)], True),
         ([(None, None, 30)], None),
         ([(-60, 305, None)], None),  # known only by its year
@@ -88,7 +89,7 @@ def test_a_filing_that_the_records_cannot_follow_is_left_out_even_if_breached():
 def test_notices_of_one_breach_are_merged_and_do_not_chain():
     found = distinct_breaches(notices((10, 10, 50), (12, 12, 45), (None, None, 15), (200, 200, 230)), 60)
     assert found.select("began_from", "notices").rows() == [(day(10), 3), (day(200), 1)]
-    assert distinct_breaches(notices(*((None, None, 25 * n) for n in range(6))), 60).height == 3
+    assert distinct_breaches(notices(*((None, None, 25 * n) for n in range(6))), 60).height == 2
 
 
 @given(st.lists(st.tuples(st.none() | st.integers(-400, 400), st.integers(0, 200)), max_size=8), st.randoms())
@@ -114,7 +115,7 @@ def test_a_likely_match_is_offered_and_not_used():
 def test_a_review_overrides_every_other_match(tmp_path):
     path = tmp_path / "matches.csv"
     path.write_text(
-        "Name;CIK;Accept\nAT&T Services;3;yes\nfirst bancorp;6;Y\nProgressive;2;no\nWrongly Coded;4;no\n"
+        "Name;CIK;Accept\nAT&T Services;3;yes\nfirst\xa0 bancorp;6;Y\nProgressive;2;no\nWrongly Coded;4;no\n"
         "Instagram;1;yes\nFacebook;1;\n"
     )
     names = [("AT&T Services", None), ("First Bancorp", None), ("Progressive", None), ("Wrongly Coded", 4)]

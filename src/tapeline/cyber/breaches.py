@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from tapeline.cyber.reactions import FOLLOW_UP_DAYS
 from tapeline.warehouse.tables.cyber import BREACHES, OUTCOMES
 
 SAME_BREACH = timedelta(30)
@@ -46,7 +47,7 @@ def _is_same(notice: dict[str, Any], breach: _Breach, lag: timedelta) -> bool:
         return all(abs(notice[end] - getattr(breach, end)) <= SAME_BREACH for end in ("began_from", "began_until"))
     reported = notice["reported_date"]
     follows_it = breach.is_dated and breach.began_from <= reported <= breach.began_until + lag
-    return follows_it or any(abs(reported - other) <= SAME_BREACH for other in breach.reports)
+    return follows_it or any(-SAME_BREACH <= reported - other <= timedelta(FOLLOW_UP_DAYS) for other in breach.reports)
 
 
 def last_day_covered(notices: pl.DataFrame, stated: date | None) -> date | None:

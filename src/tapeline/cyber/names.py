@@ -62,7 +62,7 @@ def read_reviews(paths: Sequence[Path]) -> Reviews:
     for path in paths:
         rows = read_table(path, _REVIEW).drop_nulls("accept")
         require_values(path, rows, ["name", "cik"])
-        for name, cik, accept, row in rows.iter_rows():
+        for name, cik, accept, row in rows.with_columns(pl.col("name").str.replace_all(r"\s+", " ")).iter_rows():
             is_reversed = reviews.setdefault((name.casefold(), cik), accept) != accept
             if is_reversed or (accept and accepted.setdefault(name.casefold(), cik) != cik):
                 raise TapelineError(f"{path}: row {row} contradicts an earlier row on {name!r}; keep one of them")

@@ -85,7 +85,7 @@ def notice(source: str, row: Mapping[str, Any]) -> Row:
     return {
         "source": source,
         "row": row[ROW],
-        "name": row.get("name") or (f"CIK {row['cik']}" if row.get("cik") else None),
+        "name": " ".join((row.get("name") or "").split()) or (f"CIK {row['cik']}" if row.get("cik") else None),
         "stated_cik": row.get("cik") or None,
         "accession": find_accession(row.get("accession") or ""),
         "began_from": began_from,
