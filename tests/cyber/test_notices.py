@@ -37,7 +37,7 @@ def test_vcdb_reads_the_same_as_json_and_as_a_table(tmp_path):
         {
             "victim": {"victim_id": "Acme"},
             "timeline": {"incident": {"year": 2019, "month": 926}},
-            "plus": {"timeline": {"notification": {"year": 2020, "month": 2}}},
+            "plus": {"timeline": {"notification": {"year": "2020", "month": 2.0}}},
         },
         {"victim": {"victim_id": "Bolt"}, "timeline": {"incident": {"year": 2018}}, "security_incident": "Near miss"},
         {"timeline": {"incident": {"year": 2018, "month": 5, "day": 4}}},

@@ -2,6 +2,7 @@
 
 import calendar
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -97,13 +98,14 @@ def notice(source: str, row: Mapping[str, Any]) -> Row:
     }
 
 
-def _span(year: Any, month: Any, day: Any) -> Span:
-    """The first and last day that the parts allow. VCDB has parts that are no date, such as a month 926."""
-    if not isinstance(year, int) or year not in YEARS:
+def _span(*parts: Any) -> Span:
+    """The first and last day that a year, month and day allow. VCDB has parts that are no date, such as a month 926."""
+    year, month, day = (int(n[1]) if (n := re.fullmatch(r"(\d{1,4})(?:\.0)?", str(part))) else 0 for part in parts)
+    if year not in YEARS:
         return None, None
-    with suppress(TypeError, ValueError, OverflowError):
+    with suppress(ValueError):
         return date(year, month, day), date(year, month, day)
-    with suppress(TypeError, ValueError, OverflowError):
+    with suppress(ValueError):
         return date(year, month, 1), date(year, month, calendar.monthrange(year, month)[1])
     return date(year, 1, 1), date(year, 12, 31)
 
