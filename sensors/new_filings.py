@@ -26,8 +26,12 @@ DIRECT = {"tapeline/direct": "true"}
 # Dagster ends a tick after 60 s. The indexes have their own share, so that a slow feed cannot hold up a catch-up.
 FEED_SECONDS, INDEX_SECONDS = 20, 15
 
+# The fiscal years that pending filings can belong to: a report's period may lie in the last one, and a retailer's year
+# can run into March. One that proves to lie elsewhere stays pending, and the next run has its year from the catalog.
 _PENDING = """
-    SELECT min(coalesce(c.fiscal_year, year(n.filing_date) - 1)), max(coalesce(c.fiscal_year, year(n.filing_date) + 1))
+    SELECT
+        min(coalesce(c.fiscal_year, year(n.filing_date - to_months(if(n.form_family = '8-K', 3, 12))))),
+        max(coalesce(c.fiscal_year, year(n.filing_date) + 1))
     FROM edgar_notices AS n
     LEFT JOIN filing_catalog AS c USING (accession)
     ANTI JOIN filings USING (accession)

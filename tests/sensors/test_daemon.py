@@ -1,6 +1,7 @@
 """Live operation under the real daemon, as `tapeline ui` starts it."""
 
 import os
+import shutil
 import signal
 import threading
 from contextlib import contextmanager
@@ -8,10 +9,12 @@ from contextlib import contextmanager
 import dagster as dg
 import pytest
 
-from browser import browser_page, needs_browser, tapeline_ui, wait_for
+from browser import browser_page, free_port, needs_browser, serving, tapeline_ui, wait_for
 from fake_edgar import FAULTS, dated, days_ago, number
-from projects import query
+from projects import TAPELINE, query
 from tapeline.graph.instance import dagster_home
+from tapeline.project import open_project
+from tapeline.warehouse.store import Warehouse
 
 pytestmark = pytest.mark.slow
 
@@ -56,6 +59,17 @@ def test_the_sensor_outlasts_faults_and_a_killed_run(sec, tmp_path):
     assert [run.status.value for run in runs(project.home, "new_accessions")] == ["SUCCESS", "FAILURE"]
     assert labelled(project) == [number(1)]
     assert not sec.asked("submissions")
+
+
+def test_the_live_demo_labels_and_scores_what_its_edgar_releases(demo_home, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    home, port = shutil.copytree(demo_home, tmp_path / "demo"), free_port()
+    scored = "FROM edgar_notices JOIN live_scores USING (accession) JOIN labels USING (accession)"
+    with (tmp_path / "ui.log").open("w") as log:
+        command = [TAPELINE, "demo", "--live", "--home", home, "--port", port]
+        with serving(command, port, stdout=log, stderr=log):
+            wait_for(lambda: len(Warehouse(home).read(scored)), 240)
+    assert not open_project(home).settings.edgar.is_configured
 
 
 @needs_browser

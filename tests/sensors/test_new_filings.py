@@ -143,6 +143,16 @@ def test_a_new_accession_becomes_labelled_rows_and_nothing_else_is_fetched(sec, 
 
 
 @pytest.mark.slow
+def test_a_late_report_of_an_old_year_gets_a_run_for_that_year(sec, tmp_path):
+    sec.release(dated(1, days_ago(0), form="10-K", period="20191231"))
+    daemon = watching(sec, tmp_path)
+    for _ in range(2):
+        daemon.launch(daemon.tick())
+    assert query(daemon.project.home, "SELECT fiscal_year FROM events").rows() == [(2019,)]
+    assert daemon.tick().skip_message == "No new filings."
+
+
+@pytest.mark.slow
 def test_the_nightly_run_finds_what_the_feed_missed_and_fetches_no_history(sec, tmp_path):
     sec.release(dated(1, days_ago(1)), dated(2, days_ago(200)))
     daemon = watching(sec, tmp_path, began_days_ago=3)
