@@ -17,7 +17,7 @@ ui: install
 test: install
 	$(BIN)/pytest -q -n 2 --dist loadgroup -m "not slow"
 
-test-slow: install
+test-slow: install .venv/neural
 	$(BIN)/pytest -q -m slow
 
 lint: install
@@ -32,6 +32,11 @@ docs: install
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]" --config-settings editable_mode=strict
+	touch $@
+
+# What the slow tests need to train a tiny transformer and load its release back.
+.venv/neural: .venv/installed
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural]" datasets --config-settings editable_mode=strict
 	touch $@
 
 $(LINKED): .venv/installed
