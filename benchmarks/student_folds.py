@@ -7,6 +7,7 @@ fold's temperatures and thresholds are fitted on the other folds.
 """
 
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from tapeline.training.near_duplicates import has_near_duplicate
 from tapeline.training.trained import as_predictions
 
 RUBRIC, ROWS, FOLDS = load_rubric("cyber"), Students().rows, range(5)
-AGREEMENT, AUDIT_SHARE = 0.97, 0.05
+AGREEMENTS, AUDIT_SHARE = (0.97, 0.98, 0.99), 0.05
 
 
 def paragraphs(data: Path) -> pl.DataFrame:
@@ -62,17 +63,17 @@ def calibrated(real: pl.DataFrame, logits: np.ndarray) -> np.ndarray:
     return scaled
 
 
-def replay(real: pl.DataFrame, found: dict, dimensions: list[str]) -> None:
+def replay(real: pl.DataFrame, found: dict, dimensions: list[str], agreement: float) -> None:
     """The shared labels stand in for the LLMs' answers, so every loss of agreement is the student's."""
     sureness = np.prod([found[name].probabilities.max(axis=1) for name in dimensions], axis=0)
     is_right = np.all([real[name].to_numpy() == found[name].labels for name in dimensions], axis=0)
     is_kept = np.zeros(len(real), dtype=bool)
     for is_held in (real["fold"].to_numpy() == fold for fold in FOLDS):
-        is_kept[is_held] = sureness[is_held] >= fit_threshold(sureness[~is_held], is_right[~is_held], AGREEMENT)
+        is_kept[is_held] = sureness[is_held] >= fit_threshold(sureness[~is_held], is_right[~is_held], agreement)
     is_kept &= ~real.select(is_audited(AUDIT_SHARE)).to_series().to_numpy()
     print(
-        f"  cascade on {' and '.join(dimensions)}: {is_kept.mean():.1%} of calls saved, "
-        f"{100 * (is_kept & ~is_right).mean():.2f} points of agreement lost, {is_right[is_kept].mean():.1%} if kept"
+        f"  cascade on {' and '.join(dimensions)} at {agreement:.0%}: {is_kept.mean():.1%} of calls saved, "
+        f"{100 * (is_kept & ~is_right).mean():.2f} points of agreement lost"
     )
 
 
@@ -100,8 +101,8 @@ def main(data: Path, work: Path) -> None:
             for title, rows in subsets.items():
                 labels = np.array(found[dimension.name].labels)
                 report(title, real.filter(rows), dimension, labels[rows], plain[dimension.name][rows])
-        replay(real, found, ["category"])
-        replay(real, found, ["category", "specificity"])
+        for dimensions, agreement in product([["category"], ["category", "specificity"]], AGREEMENTS):
+            replay(real, found, dimensions, agreement)
 
 
 if __name__ == "__main__":

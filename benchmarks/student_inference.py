@@ -1,6 +1,6 @@
 """Labelling in int8, beside a plain transformers pipeline with the same weights, on each fold's held-out paragraphs.
 
-Run, after student_folds.py: python benchmarks/student_inference.py DATA_DIR WORK_DIR
+Run, once student_folds.py has trained a fold or more: python benchmarks/student_inference.py DATA_DIR WORK_DIR
 """
 
 import sys
@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from sklearn.metrics import f1_score
 from student_folds import FOLDS, ROWS, RUBRIC, paragraphs
 from transformers import pipeline
@@ -32,9 +33,10 @@ def plain_scorer(folder: Path, batch_size: int):
 
 
 def main(data: Path, work: Path) -> None:
-    real = paragraphs(data).sort("fold", maintain_order=True)
+    folds = [fold for fold in FOLDS if (work / f"minilm-{fold}/logits.npy").exists()]
+    real = paragraphs(data).filter(pl.col("fold").is_in(folds)).sort("fold", maintain_order=True)
     logits, wall, cpu = {}, Counter(), Counter()
-    for fold in FOLDS:
+    for fold in folds:
         folder, texts = work / f"minilm-{fold}", real.filter(fold=fold)["text"].to_list()
         model = Classifier(RUBRIC, ROWS["minilm"].model_copy(update={"folder": folder}))
         if fault := try_int8(RUBRIC, model, folder, texts[:20]):

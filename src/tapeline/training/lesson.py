@@ -21,6 +21,12 @@ from tapeline.training.trained import NAME_PREFIX
 from tapeline.validation.answers import spelled_as
 from tapeline.warehouse.store import Warehouse
 
+_FIELDS = (
+    Field("text", "text"),
+    Field("cik", "integer", required=False),
+    Field("issuer", "text", ("ticker", "company"), required=False),
+)
+
 _ISSUER = "coalesce(cik::VARCHAR, accession) AS issuer"
 
 # A drawn test item counts before anyone has coded it.
@@ -119,12 +125,11 @@ def _from_warehouse(warehouse: Warehouse, rubric: Rubric, with_students: bool) -
 
 
 def _from_file(path: Path, rubric: Rubric) -> pl.DataFrame:
-    fields = [Field("text", "text"), Field("cik", "text", ("issuer", "ticker"), required=False)]
-    rows = read_table(path, [*fields, *(Field(dimension.name, "text") for dimension in rubric.dimensions)])
+    rows = read_table(path, [*_FIELDS, *(Field(dimension.name, "text") for dimension in rubric.dimensions)])
     rows = rows.drop_nulls("text").filter(pl.any_horizontal(pl.col(d.name).is_not_null() for d in rubric.dimensions))
     ids = pl.Series([text_hash(text) for text in rows["text"]], dtype=pl.String)
     # A text of no known issuer is an issuer of its own.
-    issuer = pl.col("cik").str.to_uppercase().str.replace(r"^0*(\d+)(\.0)?$", "$1").fill_null(pl.col("unit_id"))
+    issuer = pl.coalesce(pl.col("cik").cast(pl.String), pl.col("issuer").str.to_uppercase(), "unit_id")
     labels = [spelled_as(path, rows, dimension.name, dimension.values) for dimension in rubric.dimensions]
     sources = {f"{each.name}_source": pl.when(each.is_not_null()).then(pl.lit(path.name)) for each in labels}
     return rows.with_columns(unit_id=ids).select("unit_id", "text", *labels, issuer=issuer, **sources)
