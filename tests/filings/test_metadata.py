@@ -149,3 +149,9 @@ def test_a_jumble_gives_sections_or_a_refusal_and_never_a_crash(pieces, form, is
             for section in extract(document("".join(pieces)) if is_html else "".join(pieces).encode(), form)
         ]
         assert len(items) == len(set(items))
+
+
+@pytest.mark.parametrize(("printed", "shares"), [("1.5", 1_500_000_000_000), ("15,000,000", None)])
+def test_a_scale_of_trillions(printed, shares):
+    fact = f'<ix:nonFraction name="dei:EntityCommonStockSharesOutstanding" scale="12">{printed}</ix:nonFraction>'
+    assert describe(f"<p>FORM 10-K</p>{fact}".encode()).shares_outstanding == shares

@@ -75,8 +75,8 @@ def dei_facts(document: bytes) -> dict[str, list[Fact]]:
             depth += -1 if tag[1] else 1
             if depth == 0:
                 text = visible_text(document[match.end() : tag.start()])
-                fact = Fact(text, attributes.get("contextref", ""), int(scale) if re.fullmatch(r"\d", scale) else 0)
-                facts[decode(match[1])].append(fact)
+                power = int(scale) if re.fullmatch(r"1?\d", scale) else 0
+                facts[decode(match[1])].append(Fact(text, attributes.get("contextref", ""), power))
                 break
     return dict(facts)
 
@@ -117,7 +117,8 @@ def shares_outstanding(facts: dict[str, list[Fact]]) -> int | None:
         for fact in facts.get("EntityCommonStockSharesOutstanding", ())
         if re.fullmatch(r"\d{1,15}(?:\.\d+)?", number := fact.text.replace(",", "").replace(" ", ""))
     }
-    return round(sum(counts.values())) if counts else None
+    total = sum(counts.values())
+    return round(total) if counts and total < 1e15 else None  # more is a mistaken scale, and overflows a column
 
 
 def cover_date(text: str, year: int | None = None) -> date | None:
