@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import dagster as dg
 import pytest
+from fake_edgar import FAULTS, dated, days_ago, number
 
 from browser import browser_page, free_port, needs_browser, serving, tapeline_ui, wait_for
-from fake_edgar import FAULTS, dated, days_ago, number
 from projects import TAPELINE, query
 from tapeline.graph.instance import dagster_home
 from tapeline.project import open_project

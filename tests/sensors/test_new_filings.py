@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import dagster as dg
 import pytest
-
 from fake_edgar import FAULTS, dated, days_ago, number
+
 from projects import make_project, query, update
 from tapeline.edgar import lists
 from tapeline.graph.factory import build_definitions
