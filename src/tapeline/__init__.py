@@ -12,11 +12,13 @@ if TYPE_CHECKING:
 
     from tapeline.events.api import event_study
     from tapeline.filings.extract import extract
+    from tapeline.tone.scoring import score_tone
+    from tapeline.words.search import search
 
-__all__ = ["TapelineError", "connect", "event_study", "extract"]
+__all__ = ["TapelineError", "connect", "event_study", "extract", "score_tone", "search"]
 
 # Loaded on first use, so that the command line starts quickly.
-_MODULE_OF = {"event_study": "tapeline.events.api", "extract": "tapeline.filings.extract"}
+_MODULE_OF = {"event_study": "tapeline.events.api", "extract": "tapeline.filings.extract", "score_tone": "tapeline.tone.scoring", "search": "tapeline.words.search",}
 
 
 def connect(home: str | os.PathLike[str]) -> "duckdb.DuckDBPyConnection":

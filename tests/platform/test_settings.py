@@ -66,7 +66,7 @@ def test_real_and_simulated_data_never_share_a_home(tmp_path):
 @needs_data
 def test_every_key_of_the_real_study_is_accepted(tmp_path):
     settings = open_project(tmp_path, SHARED / "real-study.toml").settings
-    assert settings.dictionaries["lm"].exists() and len(settings.inputs.breaches) == 2
+    assert settings.dictionaries["lm"][0].exists() and len(settings.inputs.breaches) == 2
 
 
 def test_years():

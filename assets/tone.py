@@ -1,0 +1,92 @@
+"""Dictionary tone, and the part of it that comes from non-GAAP sentences."""
+
+from typing import TYPE_CHECKING
+
+from tapeline.fingerprint import fingerprint
+from tapeline.graph.by_filing import update_by_filing
+from tapeline.graph.node import Step, asset
+from tapeline.warehouse.tables import tone as tables
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from tapeline.tone.scoring import Lexicon
+
+SCORED = """
+    SELECT accession, item, words, text FROM sections
+    WHERE status = 'present' AND $has_lists AND ($every_item OR item IN $items)"""
+
+# Item 7 of an old 8-K is its list of exhibits. Market risk alone would not stand for the filing.
+DISCUSSION = """
+    SELECT accession, item, words, text FROM sections
+    WHERE status = 'present' AND item IN ('7', '7-ANNEX', '7A', 'I-2', 'I-3') AND accession IN (
+        SELECT accession FROM sections JOIN filings USING (accession)
+        WHERE status = 'present' AND item IN ('7', '7-ANNEX', 'I-2') AND form_family IN ('10-K', '10-Q'))"""
+
+
+def _lexicon(step: Step) -> "Lexicon":
+    from tapeline.tone.scoring import Lexicon
+
+    return Lexicon.read(step.settings.dictionaries, step.settings.tone.matching)
+
+
+@asset(tables.DICTIONARIES, uses=lambda settings: (settings.dictionaries, settings.tone.matching))
+def dictionaries(step: Step) -> None:
+    """Reads the word lists under [dictionaries], and finds the entries that no text can match."""
+    step.warehouse.replace(tables.DICTIONARIES, _lexicon(step).summary())
+
+
+@asset(
+    tables.TONE,
+    tables.TONE_CATEGORIES,
+    reads=["sections", "extractions", "dictionaries"],
+    uses=lambda settings: (settings.dictionaries, settings.tone.matching, settings.tone.items),
+    by_year=True,
+)
+def section_tone(step: Step) -> None:
+    """Scores each new or changed section with every word list in one pass, and keeps the words that drove it."""
+    lexicon, items = _lexicon(step), list(step.settings.tone.items)
+
+    def compute(sections: "pl.DataFrame") -> list["pl.DataFrame"]:
+        tone = lexicon.score(sections["text"])
+        keys = sections.select("accession", "item").with_row_index("text")
+        return [rows.join(keys, on="text") for rows in (tone.scores, tone.categories(tables.TOP_WORDS))]
+
+    update_by_filing(
+        step,
+        [tables.TONE, tables.TONE_CATEGORIES],
+        SCORED,
+        fingerprint([lexicon.version, items]),
+        compute,
+        has_lists=bool(step.settings.dictionaries),
+        every_item=not items,
+        items=items or [""],
+    )
+
+
+@asset(
+    tables.NON_GAAP_FILINGS,
+    tables.NON_GAAP_SENTENCES,
+    tables.NON_GAAP_TONE,
+    reads=["sections", "extractions", "filings", "dictionaries"],
+    uses=lambda settings: (settings.dictionaries, settings.tone.matching, settings.tone.more_measures),
+    by_year=True,
+)
+def non_gaap(step: Step) -> None:
+    """Removes each sentence of MD&A and market risk that carries a non-GAAP measure, and measures tone again."""
+    import polars as pl
+
+    from tapeline.tone.non_gaap import non_gaap_sentences, tone_changes
+
+    lexicon, measures = _lexicon(step), step.settings.tone.more_measures
+
+    def compute(sections: pl.DataFrame) -> list[pl.DataFrame]:
+        keys = sections.select("accession", "item").with_row_index("text")
+        found = non_gaap_sentences(sections["text"], measures).join(keys, on="text")
+        removed = found.with_columns(text="sentence")
+        read = sections.group_by("accession").agg(items=pl.col("item").sort())
+        read = read.join(removed.group_by("accession").len("sentences"), on="accession", how="left")
+        return [read.with_columns(pl.col("sentences").fill_null(0)), removed, tone_changes(sections, removed, lexicon)]
+
+    written = [tables.NON_GAAP_FILINGS, tables.NON_GAAP_SENTENCES, tables.NON_GAAP_TONE]
+    update_by_filing(step, written, DISCUSSION, fingerprint([lexicon.version, measures]), compute)

@@ -1,0 +1,51 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tapeline.cli.options import Config, Home
+from tapeline.errors import TapelineError
+from tapeline.home import DEFAULT_HOME
+
+app = typer.Typer()
+
+
+@app.command()
+def tone(
+    file: Annotated[Path, typer.Argument(help="A table with the columns id and text.")],
+    dictionary: Annotated[
+        list[str] | None,
+        typer.Option("--dictionary", "-d", metavar="[NAME=]FILE", help="A word list. Default: those of the settings."),
+    ] = None,
+    matching: Annotated[
+        str | None, typer.Option(metavar="stems|words", help="Default: that of the settings, or stems with -d.")
+    ] = None,
+    words: Annotated[bool, typer.Option("--words", help="List every word that counted, not the scores.")] = False,
+    config: Config = None,
+    home: Home = DEFAULT_HOME,
+) -> None:
+    """Score your own texts with word lists. Prints CSV: a row per text and word list."""
+    from tapeline.instruments.classify import read_texts
+    from tapeline.progress import say
+    from tapeline.project import open_project
+    from tapeline.tabular.write import csv_text
+    from tapeline.tone.scoring import Lexicon
+
+    sources: dict[str, list[Path]] = {}
+    for given in dictionary or ():
+        name, _, path = given.partition("=") if "=" in given and not Path(given).exists() else ("", "", given)
+        sources.setdefault(name or Path(path).stem, []).append(Path(path).expanduser())
+    if not sources:
+        settings = open_project(home, config).settings
+        sources = {name: list(paths) for name, paths in settings.dictionaries.items()}
+        matching = matching or settings.tone.matching
+    if not sources:
+        raise TapelineError("no word list: give --dictionary FILE, or name one under [dictionaries] in the settings")
+    lexicon, texts = Lexicon.read(sources, matching or "stems"), read_texts(file)
+    for name, category, _, unmatchable in lexicon.summary().iter_rows():
+        if unmatchable:
+            say(f"{name}, {category}: no text can match {len(unmatchable):,} of its entries, such as {unmatchable[0]!r}")
+    scored = lexicon.score(texts["text"])
+    rows = scored.matches if words else scored.scores
+    sys.stdout.write(csv_text(rows.with_columns(text=texts["id"].gather(rows["text"])).rename({"text": "id"})))

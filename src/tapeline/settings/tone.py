@@ -1,0 +1,26 @@
+"""[tone]: how the word lists under [dictionaries] are applied."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from tapeline.settings.toml_file import Section, one_or_many
+
+Matching = Literal["stems", "words"]
+Item = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True), Field(coerce_numbers_to_str=True)]
+Phrases = Annotated[tuple[Annotated[str, Field(pattern=r"\w", max_length=200)], ...], BeforeValidator(one_or_many)]
+
+
+class Tone(Section):
+    """How the word lists under [dictionaries] are applied."""
+
+    matching: Matching = "stems"
+    """stems: as the R package SentimentAnalysis does, without stop words. words: whole words, over all words."""
+    items: Annotated[tuple[Item, ...], BeforeValidator(one_or_many)] = Field(
+        default=(), examples=[["7", "7-ANNEX", "I-2"]]
+    )
+    """The sections to score. Unset, all of them."""
+    more_measures: Phrases = Field(default=(), max_length=100, examples=[["organic growth"]])
+    """Phrases that mark a non-GAAP sentence, beside the built-in measures."""
+    event_dictionary: str | None = Field(default=None, examples=["lm"])
+    """The word list of the event study's tone check. Unset, lm if there is one, and else the first."""

@@ -1,0 +1,1 @@
+"""Dictionary tone, and how much of it comes from sentences about non-GAAP measures."""
