@@ -48,19 +48,20 @@ def robustness(step: Step) -> None:
 
 @asset(
     tables.TONE,
-    reads=["study_events", "sections", "paragraphs", "label_units"],
-    uses=lambda settings: settings.dictionaries.get("lm"),
+    reads=["study_events", "sections", "paragraphs", "label_units", "dictionaries"],
+    uses=lambda settings: (list(settings.dictionaries.items()), settings.tone.matching),
 )
 def robustness_tone(step: Step) -> None:
-    """Tone is positive less negative words over all words, by the word list `lm` under [dictionaries]. It is read from
-    the paragraphs that a rubric labels, or else from the whole filing without its boilerplate. With no list, no rows.
+    """Tone is positive less negative words over all words, by the word list `lm`, or else the first that has such
+    words. It is read from the paragraphs that a rubric labels, or else from the whole filing without its boilerplate.
     """
     from tapeline.events.stored import counted_classes, keyed, store, with_tone
-    from tapeline.instruments.tone import read_word_list
+    from tapeline.tone.scoring import Lexicon, main_dictionary
 
     parts = []
-    if path := step.settings.dictionaries.get("lm"):
-        toned = with_tone(step.warehouse, read_word_list(path))
+    lists = step.settings.dictionaries
+    if name := main_dictionary(lists, step.warehouse.read("FROM dictionaries")):
+        toned = with_tone(step.warehouse, Lexicon.read({name: lists[name]}, step.settings.tone.matching))
         parts = [keyed(classes.slopes("tone"), key) for key, classes in counted_classes(toned)]
     store(step.warehouse, {tables.TONE: parts})
 

@@ -1,4 +1,4 @@
-"""From labels to classes, corrections, tone and verdicts, without a warehouse."""
+"""From labels to classes, corrections and verdicts, without a warehouse."""
 
 from datetime import date, timedelta
 
@@ -13,7 +13,6 @@ from tapeline.events.filing_classes import filing_classes
 from tapeline.events.ordering import survival
 from tapeline.events.robustness import beside
 from tapeline.instruments.rubric import Dimension
-from tapeline.instruments.tone import read_word_list, word_counts
 from tapeline.settings.event_study import EventStudy
 
 
@@ -115,15 +114,3 @@ def test_a_slope_is_per_standard_deviation():
     classes = classes_with([0, 0.1, 0.2])
     slopes = classes.slopes("tone").filter(outcome="car")["estimate"]
     assert slopes.to_list() == pytest.approx([classes.sample["tone"].std(ddof=0)] * 3)
-
-
-def test_tone_counts_whole_words_of_the_two_categories(tmp_path):
-    path = tmp_path / "lm.csv"
-    path.write_text(
-        "category,word,stem\nNegative,LOSS,loss\npositive,gain,gain\nuncertainty,may,may\npositive,true,true\n"
-    )
-    text = pl.DataFrame({"text": ["A gain, a Gain; a loss may follow again in 2024. True."]})
-    assert text.select(**word_counts(pl.col("text"), read_word_list(path))).row(0) == (2, 11)
-    path.write_text("category,word\nuncertainty,may\n")
-    with pytest.raises(TapelineError, match=r"lm\.csv: no word has the category positive or negative"):
-        read_word_list(path)

@@ -34,7 +34,7 @@ def test_every_document_matches_the_r_package():
 def test_stems_catch_inflections_and_words_do_not():
     text = ["A gain, a Gain; the losses may follow again in 2024."]
     assert lexicon("stems").score(text).scores.row(0) == (0, "a", 5, 2, 1, 0.2)
-    assert lexicon("words").score(text).scores.row(0) == (0, "a", 9, 2, 0, 2 / 9)
+    assert lexicon("words").score(text).scores.row(0) == (0, "a", 10, 2, 0, 0.2)
 
 
 def test_the_words_that_drove_a_score_are_shown_as_written():

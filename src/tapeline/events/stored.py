@@ -15,7 +15,7 @@ from tapeline.events.panel import Panel, build_panel
 from tapeline.events.robustness import ITEM_CODE
 from tapeline.events.study import Study
 from tapeline.instruments.rubric import Dimension, Rubric
-from tapeline.instruments.tone import word_counts
+from tapeline.tone.scoring import Lexicon, tone_of
 from tapeline.settings.event_study import EventStudy
 from tapeline.warehouse.schema import Table
 from tapeline.warehouse.store import Warehouse
@@ -150,8 +150,8 @@ def counted_classes(events: pl.DataFrame) -> Iterator[tuple[Key, Classes]]:
         yield key, Classes(rows.with_columns(label, firm=pl.col("security").rank("dense"), abs_car=pl.col("car").abs()))
 
 
-def with_tone(warehouse: Warehouse, signs: dict[str, int]) -> pl.DataFrame:
-    """The rows of study_events that count and have text, with its tone."""
+def with_tone(warehouse: Warehouse, lexicon: Lexicon) -> pl.DataFrame:
+    """The rows of study_events that count and have text, with its tone by the one word list of `lexicon`."""
     events = warehouse.read("FROM study_events WHERE reason IS NULL AND event_id IN (SELECT accession FROM sections)")
     query = """
         SELECT NULL::VARCHAR AS study, accession AS event_id, label_text AS text
@@ -160,13 +160,10 @@ def with_tone(warehouse: Warehouse, signs: dict[str, int]) -> pl.DataFrame:
         SELECT rubric, paragraphs.accession, text FROM label_units JOIN paragraphs ON unit_id = paragraph_id
         WHERE paragraphs.accession IN (FROM batch)"""
     batches = [*events.select("event_id").unique().iter_slices(TEXTS_AT_ONCE)] or [events.select("event_id")]
-    counted = (
-        warehouse.read(query, batch=b).select("study", "event_id", **word_counts(pl.col("text"), signs))
-        for b in batches
-    )
-    tones = (
-        pl.concat(counted).group_by("study", "event_id").agg(tone=pl.sum("net_words") / pl.sum("words")).fill_nan(None)
-    )
+    texts = (warehouse.read(query, batch=batch) for batch in batches)
+    counted = pl.concat(rows.drop("text").hstack(lexicon.score(rows["text"]).scores) for rows in texts)
+    tones = counted.group_by("study", "event_id").agg(pl.sum("positive", "negative", "words"))
+    tones = tones.select("study", "event_id", tone=tone_of(pl.col("positive"), pl.col("negative"), pl.col("words")))
     whole = tones.filter(pl.col("study").is_null()).select("event_id", whole="tone")
     events = events.join(tones, on=["study", "event_id"], how="left").join(whole, on="event_id", how="left")
     return events.with_columns(tone=pl.coalesce("tone", "whole")).drop_nulls("tone")

@@ -22,5 +22,3 @@ class Tone(Section):
     """The sections to score. Unset, all of them."""
     more_measures: Phrases = Field(default=(), max_length=100, examples=[["organic growth"]])
     """Phrases that mark a non-GAAP sentence, beside the built-in measures."""
-    event_dictionary: str | None = Field(default=None, examples=["lm"])
-    """The word list of the event study's tone check. Unset, lm if there is one, and else the first."""

@@ -1,9 +1,11 @@
 """Dictionary tone: positive less negative words, over all words. Every dictionary is scored in one pass."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from tapeline.errors import TapelineError, did_you_mean
@@ -12,6 +14,7 @@ from tapeline.settings.tone import Matching
 from tapeline.tone.dictionaries import Sources, read_dictionaries
 from tapeline.words.tokens import STOP_WORDS, Splitter, Texts, count_words, letters, stems
 
+SIGNS = ("positive", "negative")
 SHORTEST_STEM, LONGEST_STEM = 3, 255
 CHARACTERS_AT_ONCE = 20_000_000
 
@@ -19,7 +22,7 @@ CHARACTERS_AT_ONCE = 20_000_000
 def _as_in_r(token: pl.Expr) -> pl.Expr:
     """SentimentAnalysis's steps. Marks are deleted without leaving a space, so "year-end" is one word."""
     word = token.str.replace_all(r"\bnbsp\b", "").str.to_lowercase().str.replace_all(r"[[:punct:]0-9]", "")
-    return word.str.replace_all(rf"\b(?:{'|'.join(sorted(STOP_WORDS, reverse=True))})\b", "").str.extract_all(".+")
+    return word.str.replace_all(rf"\b(?:{'|'.join(sorted(STOP_WORDS, reverse=True))})\b", "").str.extract_all("[^ ]+")
 
 
 SPLITTERS: dict[str, Splitter] = {"stems": _as_in_r, "words": letters}
@@ -40,13 +43,20 @@ class Tone:
             self.matches.group_by("text", "dictionary", "category", maintain_order=True)
             .agg(pl.sum("count"), top_words=pl.format("{} {}", "word", "count").head(top))
             .join(self.scores.select("text", "dictionary", "words"), on=["text", "dictionary"], maintain_order="left")
-            .with_columns(pl.col("top_words").list.join(", "), share=pl.col("count") / pl.col("words"))
+            .with_columns(pl.col("top_words").list.join(", "), share=_share(pl.col("count"), pl.col("words")))
             .drop("words")
         )
 
 
 def tone_of(positive: pl.Expr, negative: pl.Expr, words: pl.Expr) -> pl.Expr:
-    return pl.when(words > 0).then((positive - negative) / words)
+    return _share(positive - negative, words)
+
+
+def _share(count: pl.Expr, words: pl.Expr) -> pl.Expr:
+    # Polars divides a batch of one text through the reciprocal, so the last digit would depend on the batch.
+    pair = pl.struct(count=count, words=words.clip(1))
+    exact = pair.map_batches(lambda rows: np.divide(*(part.to_numpy() for part in rows.struct.unnest())), pl.Float64)
+    return pl.when(words > 0).then(exact)
 
 
 @dataclass(frozen=True)
@@ -81,20 +91,19 @@ class Lexicon:
         size = pl.col("body").str.len_bytes().fill_null(0).cast(pl.Int64)
         batches = column.with_columns(batch=size.cum_sum() // CHARACTERS_AT_ONCE).partition_by("batch") or [column]
         totals, found = (pl.concat(frames) for frames in zip(*map(self._count, batches), strict=True))
-        signs = ("positive", "negative")
         sums = found.group_by("text", "dictionary").agg(
-            (pl.col("count") * (pl.col("category") == sign)).sum().alias(sign) for sign in signs
+            (pl.col("count") * (pl.col("category") == sign)).sum().alias(sign) for sign in SIGNS
         )
-        dictionaries = self.entries.group_by("dictionary").agg(has_signs=pl.col("category").is_in(signs).any())
+        dictionaries = self.entries.group_by("dictionary").agg(has_signs=pl.col("category").is_in(SIGNS).any())
         scores = (
             totals.join(dictionaries, how="cross")
             .join(sums, on=["text", "dictionary"], how="left")
-            .with_columns(pl.col(signs).fill_null(0))
-            .with_columns(tone=pl.when("has_signs").then(tone_of(*map(pl.col, signs), pl.col("words"))))
+            .with_columns(pl.col(SIGNS).fill_null(0))
+            .with_columns(tone=pl.when("has_signs").then(tone_of(*map(pl.col, SIGNS), pl.col("words"))))
         )
         order = ["text", "dictionary", "category", -pl.col("count"), "place"]
         return Tone(
-            scores.select("text", "dictionary", "words", *signs, "tone").sort("text", "dictionary"),
+            scores.select("text", "dictionary", "words", *SIGNS, "tone").sort("text", "dictionary"),
             found.sort(order).select("text", "dictionary", "category", "word", "count"),
         )
 
@@ -118,6 +127,12 @@ class Lexicon:
             return words
         stem = pl.lit(stems(words))
         return pl.select(pl.when(stem.str.len_chars().is_between(SHORTEST_STEM, LONGEST_STEM)).then(stem)).to_series()
+
+
+def main_dictionary(names: Iterable[str], summary: pl.DataFrame) -> str | None:
+    """Where one list must stand for tone: lm, or else the first with signs. `summary` is from `Lexicon.summary`."""
+    signed = set(summary.filter(pl.col("category").is_in(SIGNS))["dictionary"])
+    return min((name for name in names if name in signed), key=lambda name: name.lower() != "lm", default=None)
 
 
 def score_tone(texts: Texts | str, dictionaries: Sources, matching: Matching = "stems") -> Tone:

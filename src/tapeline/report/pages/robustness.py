@@ -19,9 +19,12 @@ ERRORS = "In percentage points. Standard errors in parentheses are CR2 by firm"
 def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     import polars as pl
 
+    from tapeline.tone.scoring import main_dictionary
+
     with warehouse.transaction() as transaction:
         summaries = transaction.read("FROM robustness_summary ORDER BY position")
         tones = transaction.read("FROM robustness_tone ORDER BY ALL")
+        listed = main_dictionary(settings.dictionaries, transaction.read("FROM dictionaries"))
         checks = pl.concat(transaction.read(f"FROM {table.name} ORDER BY ALL") for table in CHECKS)
     for study in shown_studies(warehouse, settings):
         summary = study.rows(summaries)
@@ -34,9 +37,9 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         if (items := own.filter(~pl.col("label").is_in(list(study.classes)))).height:
             notes = "One regression on a constant and an indicator for each common item but 9.01, over all issuer-days."
             yield _slopes_table(study, "items", "Each item's own coefficient", "Item", items, notes)
-        notes = "The change for one standard deviation of tone: positive less negative words, over all words."
-        if "lm" not in settings.dictionaries:
-            notes = "There are no estimates: the settings name no word list lm under [dictionaries]."
+        notes = f"The change for one standard deviation of tone by {listed}: positive less negative words, over all."
+        if not listed:
+            notes = "There are no estimates: no list under [dictionaries] has positive or negative words."
         elif study.rows(tones).is_empty():
             notes = "There are no estimates: none of these events has text."
         yield _slopes_table(study, "tone", f"Tone within a class, by {study.by}", "Class", study.rows(tones), notes)
@@ -96,5 +99,5 @@ def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: "pl.D
     return DataTable(study.name(stem), title, side_by_side(rows, "outcome"), columns, notes)
 
 
-READS = [table.name for table in (SUMMARY, TONE, *CHECKS)]
+READS = ["dictionaries", *(table.name for table in (SUMMARY, TONE, *CHECKS))]
 PAGE = Page("robustness", "Robustness", 31, [*READS, "event_classes", "label_status"], blocks)
