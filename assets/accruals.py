@@ -20,7 +20,9 @@ def discretionary_accruals(step: Step) -> None:
         panel = scaled_panel(read_fundamentals(settings.files), settings.least_firms)
         usable, left_out = panel.filter(pl.col("reason").is_null()), panel.drop_nulls("reason")
         if len(usable):
-            usable = usable.hstack(pl.DataFrame(discretionary(Panel.of(usable), settings.winsorize), MODELS, orient="row"))
+            usable = usable.hstack(
+                pl.DataFrame(discretionary(Panel.of(usable), settings.winsorize), MODELS, orient="row")
+            )
         rows = pl.concat([rows, usable, left_out], how="diagonal_relaxed")
     step.warehouse.replace(ACCRUALS, rows)
 

@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 __all__ = ["TapelineError", "connect", "event_study", "extract", "score_tone", "search"]
 
 # Loaded on first use, so that the command line starts quickly.
-_MODULE_OF = {"event_study": "tapeline.events.api", "extract": "tapeline.filings.extract", "score_tone": "tapeline.tone.scoring", "search": "tapeline.words.search",}
+_MODULE_OF = {
+    "event_study": "tapeline.events.api",
+    "extract": "tapeline.filings.extract",
+    "score_tone": "tapeline.tone.scoring",
+    "search": "tapeline.words.search",
+}
 
 
 def connect(home: str | os.PathLike[str]) -> "duckdb.DuckDBPyConnection":

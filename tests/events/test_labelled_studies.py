@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tapeline.errors import TapelineError
 from tapeline.events.classes import Classes
 from tapeline.events.corrected import GoldSet, corrected_estimates
 from tapeline.events.filing_classes import filing_classes

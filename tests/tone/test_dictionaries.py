@@ -21,7 +21,7 @@ def entries(folder, files):
         {"a.tsv": "word\tscore\nfalse\t-2\nnull\t-0.5\ntrue\t3\nchair\t0\n"},
         {"a.csv": "Positive,Negative\ntrue,false\n,null\n"},
         {"a.csv": "Word,Seq_num,Negative,Positive\nFALSE,1,2009,0\nNULL,2,2011,0\nTRUE,3,0,2009\nGREAT,4,0,-2020\n"},
-        {"a.csv": "Entry,Source,Positiv,Negativ\nFALSE,H4,,Negativ\nNULL#1,H4,,Negativ\nNULL#2,H4,,\nTRUE,H4,Positiv,\n"},
+        {"a.csv": "Entry,Positiv,Negativ\nFALSE,,Negativ\nNULL#1,,Negativ\nNULL#2,,\nTRUE,Positiv,\n"},
         {"negative-words.txt": "; a note, with a comma\n\nfalse\r\nNULL\r\n", "pos.txt": "\ufeffWord\ntrue\n"},
         {"LoughranMcDonald_Negative.csv": "FALSE,2009\nNULL,2009\n", "Positive.csv": "TRUE,2009\n"},
     ],

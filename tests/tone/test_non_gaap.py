@@ -51,7 +51,8 @@ def test_table_rows_stand_alone_and_own_phrases_are_plain_text():
 
 
 def annual(number, text):
-    body = f"<p><b>Item 7. Management's Discussion and Analysis</b></p><p>{text}</p><p><b>Item 8. Financial Statements</b></p>"
+    body = f"<p><b>Item 7. Management's Discussion and Analysis</b></p><p>{text}</p>"
+    body += "<p><b>Item 8. Financial Statements</b></p>"
     return {f"filings/{number}.txt": submission(f"0000000001-24-00000{number}", form="10-K", body=body)}
 
 

@@ -47,7 +47,9 @@ LATER = st.one_of(
 
 
 @settings(max_examples=40)
-@given(st.lists(EARLIER, max_size=5), st.lists(LATER, min_size=1, max_size=5), st.sampled_from(["breach", "breach loss"]))
+@given(
+    st.lists(EARLIER, max_size=5), st.lists(LATER, min_size=1, max_size=5), st.sampled_from(["breach", "breach loss"])
+)
 def test_adding_later_filings_never_changes_a_fenced_search(earlier, later, query):
     earlier = [*texts("a breach"), *earlier]
     before = ranked(earlier, query)
@@ -97,7 +99,9 @@ def test_the_command_and_its_twin_agree_and_a_later_run_changes_neither(tmp_path
     project = make_project(tmp_path, '[inputs]\nfilings = "filings"\n', filed(1, "20240301"))
     update(project, "search_passages", "filings")
     before = tapeline.search("earnings", "2024-03-01", home=project.home)
-    update(make_project(tmp_path, '[inputs]\nfilings = "filings"\n', filed(2, "20240304")), "search_passages", "filings")
+    update(
+        make_project(tmp_path, '[inputs]\nfilings = "filings"\n', filed(2, "20240304")), "search_passages", "filings"
+    )
     assert len(before) == 1 and len(tapeline.search("earnings", home=project.home)) == 2
     done = command("search", "earnings", "--as-of", "2024-03-01", "--home", project.home, "--format", "jsonl")
     assert done.stdout == before.write_ndjson()

@@ -57,7 +57,9 @@ def _read(path: Path) -> pl.DataFrame:
         "ppe",
         "row",
         total_accruals=pl.coalesce("total_accruals", pl.col("income") - pl.col("operating_cash_flow")),
-        industry=pl.coalesce(pl.col("industry").str.to_lowercase(), major_group) if found & {"industry", "sic"} else pl.lit("all"),
+        industry=pl.coalesce(pl.col("industry").str.to_lowercase(), major_group)
+        if found & {"industry", "sic"}
+        else pl.lit("all"),
         file=pl.lit(str(path)),
     )
 
@@ -69,7 +71,10 @@ def scaled_panel(fundamentals: pl.DataFrame, least_firms: int) -> pl.DataFrame:
     assets = pl.when(pl.col("total_assets_lag") > 0).then("total_assets_lag")
     rows = rows.with_columns(
         pl.col("total_accruals", "ppe") / assets,
-        *(((pl.col(name) - pl.col(f"{name}_lag")) / assets).alias(f"{name}_change") for name in ("revenue", "receivables")),
+        *(
+            ((pl.col(name) - pl.col(f"{name}_lag")) / assets).alias(f"{name}_change")
+            for name in ("revenue", "receivables")
+        ),
         inverse_assets=1 / assets,
     )
     unusable = (

@@ -21,7 +21,9 @@ def recovery_rows(panel: Panel, settings: Accruals) -> Iterator[dict[str, Any]]:
     draws = []
     for _ in range(settings.draws):
         is_planted = random.permutation(size) < max(2, round(size * settings.planted_share))
-        found = np.hstack([_planted(panel, is_planted, raised, settings) if raised else unplanted for raised in CHANNELS.values()])
+        found = np.hstack(
+            [_planted(panel, is_planted, raised, settings) if raised else unplanted for raised in CHANNELS.values()]
+        )
         moved = found - np.tile(unplanted, len(CHANNELS))
         gap = moved[is_planted].mean(axis=0) - moved[~is_planted].mean(axis=0)
         test = regress(np.column_stack([np.ones(size), is_planted]), found, [panel.firm])

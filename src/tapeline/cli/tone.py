@@ -45,7 +45,9 @@ def tone(
     lexicon, texts = Lexicon.read(sources, matching or "stems"), read_texts(file)
     for name, category, _, unmatchable in lexicon.summary().iter_rows():
         if unmatchable:
-            say(f"{name}, {category}: no text can match {len(unmatchable):,} of its entries, such as {unmatchable[0]!r}")
+            say(
+                f"{name}, {category}: no text can match {len(unmatchable):,} of its entries, such as {unmatchable[0]!r}"
+            )
     scored = lexicon.score(texts["text"])
     rows = scored.matches if words else scored.scores
     sys.stdout.write(csv_text(rows.with_columns(text=texts["id"].gather(rows["text"])).rename({"text": "id"})))

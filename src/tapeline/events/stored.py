@@ -15,8 +15,8 @@ from tapeline.events.panel import Panel, build_panel
 from tapeline.events.robustness import ITEM_CODE
 from tapeline.events.study import Study
 from tapeline.instruments.rubric import Dimension, Rubric
-from tapeline.tone.scoring import Lexicon, tone_of
 from tapeline.settings.event_study import EventStudy
+from tapeline.tone.scoring import Lexicon, tone_of
 from tapeline.warehouse.schema import Table
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.event_study import OWN_LIST

@@ -24,7 +24,9 @@ WHO = (
 START = Field("class_start", "date", ("class period start", "class period start date", "start date", "start", "from"))
 END = Field("class_end", "date", ("class period end", "class period end date", "end date", "end", "to"))
 PERIOD = Field("class_period", "text", ("alleged damage period", "damage period", "period"))
-RESOLVED = Field("resolved_date", "date", ("resolved", "resolution date", "outcome date", "status date"), required=False)
+RESOLVED = Field(
+    "resolved_date", "date", ("resolved", "resolution date", "outcome date", "status date"), required=False
+)
 
 # Whole cells only: "motion to dismiss denied" is no dismissal.
 OUTCOMES = {
@@ -124,4 +126,9 @@ def _sector_group(settings: Lawsuits) -> pl.Expr:
     def among(names: Sequence[str]) -> pl.Expr:
         return plain(pl.col("sector")).is_in(plain(pl.lit(pl.Series(names, dtype=pl.String))).implode())
 
-    return pl.when(among(settings.top_sectors)).then(pl.lit("top")).when(among(settings.bottom_sectors)).then(pl.lit("bottom"))
+    return (
+        pl.when(among(settings.top_sectors))
+        .then(pl.lit("top"))
+        .when(among(settings.bottom_sectors))
+        .then(pl.lit("bottom"))
+    )

@@ -27,7 +27,7 @@ RUNGS = (
     Rung(
         2,
         "without identifiers",
-        "No CIK and no date. The length of the class period, and an issuer's habits of wording, still give a case away.",
+        "No CIK and no date. The length of the class period, and an issuer's wording, still give a case away.",
         "filing",
     ),
     Rung(3, "grouped by case and issuer", "No case or issuer is both trained on and tested.", "issuer"),

@@ -88,7 +88,13 @@ def ladder_rows(
     results = dict(zip(distinct, mapper(partial(evaluate, rows, settings), distinct), strict=True))
     for (rung, sample, chosen), experiment in cells.items():
         for learner, result in results[experiment].items():
-            yield {"stage": rung.stage, "name": rung.name, "sample": sample, "features": chosen, "learner": learner} | result
+            yield {
+                "stage": rung.stage,
+                "name": rung.name,
+                "sample": sample,
+                "features": chosen,
+                "learner": learner,
+            } | result
 
 
 def evaluate(rows: pl.DataFrame, settings: Lawsuits, experiment: Experiment) -> dict[str, dict[str, Any]]:
@@ -96,7 +102,7 @@ def evaluate(rows: pl.DataFrame, settings: Lawsuits, experiment: Experiment) -> 
     from tapeline.lawsuits.learners import fit_learners
 
     def no_result(note: str) -> dict[str, dict[str, Any]]:
-        return dict.fromkeys(LEARNERS, {"cases": 0, "filings": 0, "note": note})
+        return {learner: {"cases": 0, "filings": 0, "note": note} for learner in LEARNERS}
 
     if sectors := SAMPLES[experiment.sample]:
         rows = rows.filter(sector_group=sectors)
@@ -114,7 +120,9 @@ def evaluate(rows: pl.DataFrame, settings: Lawsuits, experiment: Experiment) -> 
 
 
 def _too_few(rows: pl.DataFrame) -> bool:
-    return any(rows.filter(is_settled=outcome)["case_id"].n_unique() < LEAST_OF_EACH_OUTCOME for outcome in (True, False))
+    return any(
+        rows.filter(is_settled=outcome)["case_id"].n_unique() < LEAST_OF_EACH_OUTCOME for outcome in (True, False)
+    )
 
 
 def metrics(rows: pl.DataFrame, score: Floats) -> dict[str, Any]:

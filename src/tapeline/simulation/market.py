@@ -12,7 +12,7 @@ import polars as pl
 
 from tapeline.fingerprint import code_version
 from tapeline.market.calendar import trading_days
-from tapeline.simulation import cyber
+from tapeline.simulation import cyber, fundamentals, tone
 from tapeline.simulation.issuers import FIRST_PRICE, LAST_PRICE, Filing, Issuer, draw_filings, draw_issuers
 from tapeline.simulation.planting import Planting
 from tapeline.simulation.prices import BENCHMARK, PLANTED, benchmark_bars, draw_factors, issuer_bars
@@ -41,7 +41,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 Study = Callable[[np.random.Generator, Sequence[Filing]], Planting]
-STUDIES: Mapping[str, Study] = {"cyber": cyber.plant}
+STUDIES: Mapping[str, Study] = {"cyber": cyber.plant, "tone": tone.plant, "accruals": fundamentals.plant}
 """Each sees the filings as those before it left them. Its truth goes under its name in truth.json."""
 
 

@@ -1,4 +1,4 @@
-"""A word list for the demo, non-GAAP sentences whose tone foretells a lawsuit's outcome, and descriptions of business."""
+"""A word list for the demo, non-GAAP sentences whose tone foretells a lawsuit's outcome, and lines of business."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -46,9 +46,12 @@ def plant(rng: np.random.Generator, filings: Sequence[Filing]) -> Planting:
     usual, changed, cases = read_passages()["annual"], {}, []
     for number, (issuer, own) in enumerate(reports.items()):
         outcome, (sector, trade) = str(rng.choice(list(GLOW))), INDUSTRIES[issuer.sic]
-        business = f"We {trade}. This has been our main line of business since the company was founded, and we expect it to remain so."
+        business = f"We {trade}. This has been our main line of business ever since the company was founded."
         for filing in own:
-            said = " ".join(glowing if rng.random() < GLOW[outcome] else sober for glowing, sober in zip(GLOWING, SOBER, strict=True))
+            said = " ".join(
+                glowing if rng.random() < GLOW[outcome] else sober
+                for glowing, sober in zip(GLOWING, SOBER, strict=True)
+            )
             changed[filing.accession] = with_items(filing, {"1": [business, *usual["1"]], "7": [*usual["7"], said]})
         end = own[-1].filing_date + timedelta(int(rng.integers(10, 450)))
         cases.append(

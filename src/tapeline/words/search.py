@@ -56,7 +56,7 @@ def index_terms(texts: Texts) -> pl.DataFrame:
 
     tokens = tokenize(texts)
     words = tokens.distinct.str.to_lowercase().str.replace(r"['’]s\b", "").str.extract_all(r"[\p{L}\p{N}]+")
-    flat = words.to_frame().with_row_index("code").explode("token").with_columns(pl.col("token").fill_null(""))
+    flat = words.to_frame().with_row_index("code").explode("token", empty_as_null=True).fill_null("")
     spelt = flat.with_columns(stems(flat["token"])).group_by("code", maintain_order=True).agg("token")["token"]
     padded = spelt.list.eval(pl.when(pl.element() != "").then(" " + pl.element() + " ")).list.join("")
     lists = pl.Series(pa.LargeListArray.from_arrays(tokens.offsets, padded.gather(tokens.codes).to_arrow()))

@@ -1,0 +1,116 @@
+"""Whether non-GAAP tone predicts how class actions end, on each rung of the ladder."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tapeline.lawsuits.design import HEADLINE, RUNGS
+from tapeline.report.blocks import Block, Bullets, Chart, Col, DataTable, Heading, Notice, Page, Text
+from tapeline.report.cells import interval, shown
+from tapeline.settings.root import Settings
+from tapeline.warehouse.store import Warehouse
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+METRICS = (
+    Col("Cases", "cases", ","),
+    Col("Filings", "filings", ","),
+    Col("Recall", "recall", ".2f"),
+    Col("Precision", "precision", ".2f"),
+    Col("F1", "f1", ".2f"),
+    Col("Accuracy", "accuracy", ".2f"),
+    Col("Majority", "majority_accuracy", ".2f"),
+    Col("ROC AUC", lambda row: interval(row["roc_auc"], row["roc_auc_low"], row["roc_auc_high"])),
+)
+NOTES = (
+    "Out of sample, by filing, with a settlement as the positive class. Majority is the accuracy of always naming the "
+    "commoner outcome. Always predicting a settlement has a recall of 1, so recall alone shows nothing. Intervals are "
+    "95%, from a bootstrap over issuers."
+)
+LIMITS = (
+    "It predicts how a case ends, given that there is one. It says nothing of who is sued.",
+    "Cases that are still open are left out, so the latest years lean to those that end quickly.",
+    "The intervals hold the fitted models fixed, and so are somewhat too narrow.",
+)
+
+
+def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
+    sample = warehouse.read("""
+        SELECT coalesce(reason, 'studied') AS status, count(*) AS cases, sum(filings)::BIGINT AS filings,
+            array_to_string(list(coalesce(company, 'row ' || "row") ORDER BY case_id)[:3], '; ') AS examples
+        FROM lawsuits GROUP BY 1 ORDER BY cases DESC, status""")
+    if sample.is_empty():
+        return
+    ladder = warehouse.read("FROM lawsuit_ladder ORDER BY stage, sample, features, learner")
+    if ladder.is_empty():
+        yield Notice("No result: no case has a 10-K or 10-Q with a tone. The study needs lists under [dictionaries].")
+    else:
+        yield from _results(ladder)
+    yield Heading("Sample and limits")
+    columns = [
+        Col("Status", "status", is_text=True),
+        Col("Cases", "cases", ","),
+        Col("Filings", "filings", ","),
+        Col("Such as", "examples", is_text=True),
+    ]
+    yield DataTable("lawsuit_sample", "What became of each case", sample, columns, "The table lawsuits has each row.")
+    if assumed := len(warehouse.read("FROM lawsuits WHERE reason IS NULL AND is_resolved_date_assumed")):
+        yield Notice(
+            f"Cases with no resolved_date: {assumed:,}. Each is taken to end {settings.lawsuits.years_to_resolve:g} "
+            "years after its class period. One that lasted longer trains the last rung before its outcome was known."
+        )
+    yield Bullets(LIMITS)
+
+
+def _results(ladder: "pl.DataFrame") -> Iterator[Block]:
+    rungs = ladder.filter(**{key: value for key, value in HEADLINE.items() if key != "stage"})
+    first, last = rungs.row(0, named=True), rungs.row(-1, named=True)
+    if last["note"]:
+        yield Notice(f"Lawsuits have no result forward in time. {last['note']}")
+    else:
+        yield Text(
+            f"Forward in time, a random forest on non-GAAP tone and the length of the class period predicts settlement "
+            f"in {last['cases']:,} cases with a ROC AUC of "
+            f"{interval(last['roc_auc'], last['roc_auc_low'], last['roc_auc_high'])}, recall {last['recall']:.2f} and "
+            f"precision {shown(last['precision'], '.2f')}. Its accuracy is {last['accuracy']:.2f}, against "
+            f"{last['majority_accuracy']:.2f} for the commoner outcome. The published design gives a ROC AUC of "
+            f"{first['roc_auc']:.2f}.",
+            headline=True,
+        )
+    rung = Col("Rung", lambda row: f"{row['stage']}. {row['name']}", is_text=True)
+    if not first["note"]:
+        yield Chart("lawsuit_ladder", "ROC AUC by rung, with 95% intervals", partial(_draw, rungs), height=2.2)
+    yield DataTable(
+        "lawsuit_ladder", "The ladder: random forest, all features, all sectors", rungs, [rung, *METRICS], NOTES
+    )
+    yield Bullets([f"{rung.stage}. {rung.name}: {rung.description}" for rung in RUNGS])
+    design = [Col(name.capitalize(), name, is_text=True) for name in ("sample", "features", "learner")]
+    for shown_rung in (RUNGS[-1], RUNGS[0]):
+        rows = ladder.filter(stage=shown_rung.stage)
+        gaps = rows.drop_nulls("note").select("sample", "note").unique(maintain_order=True)
+        notes = [f"No result for {sample}. {note}" for sample, note in gaps.iter_rows()]
+        if not shown_rung.identifiers:  # "all features" then repeats "tone and period"
+            rows = rows.remove(features="tone and period")
+            notes.append(
+                "Without identifiers, all features are tone and period. The table lawsuit_ladder has every rung."
+            )
+        rows = rows.filter(rows["note"].is_null())
+        title = f"Every experiment, {shown_rung.name}"
+        yield DataTable(f"lawsuit_rung_{shown_rung.stage}", title, rows, [*design, *METRICS], " ".join(notes))
+
+
+def _draw(rungs: "pl.DataFrame", figure: "Figure") -> None:
+    from tapeline.report.charts import INK
+
+    axes, places = figure.subplots(), range(len(rungs))
+    colours = ["C6"] * (len(rungs) - 1) + ["C0"]
+    axes.hlines(places, rungs["roc_auc_low"].to_numpy(), rungs["roc_auc_high"].to_numpy(), colors=colours)
+    axes.scatter(rungs["roc_auc"].to_numpy(), places, c=colours, zorder=3, clip_on=False)
+    axes.axvline(0.5, color=INK, linewidth=0.6, linestyle="--")
+    axes.set_yticks(places, [f"{stage}. {name}" for stage, name in rungs.select("stage", "name").iter_rows()])
+    axes.set(xlim=(0, 1), ylim=(len(rungs) - 0.5, -0.5), xlabel="ROC AUC; 0.5 is chance")
+
+
+PAGE = Page("lawsuits", "Lawsuits", 61, ["lawsuits", "lawsuit_ladder"], blocks)

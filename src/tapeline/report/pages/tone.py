@@ -1,0 +1,165 @@
+"""Dictionary tone, the words that drove it, and the part of it that comes from non-GAAP sentences."""
+
+from collections.abc import Iterator
+
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Text
+from tapeline.settings.root import Settings
+from tapeline.warehouse.store import Warehouse
+
+SHOWN_SECTIONS = 6
+FILER = "coalesce(company, accession) AS company, form, filing_date"
+FILING = (Col("Company", "company", is_text=True), Col("Form", "form", is_text=True), Col("Filed", "filing_date"))
+LIST = Col("Word list", "dictionary", is_text=True)
+COUNTED = {
+    "stems": "Words match by their stems, and stop words are not counted, as in the R package SentimentAnalysis.",
+    "words": "Words match whole, and every word is counted.",
+}
+
+
+def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
+    from tapeline.tone.scoring import main_dictionary
+
+    lists = warehouse.read("FROM dictionaries ORDER BY dictionary, category")
+    main = main_dictionary(settings.dictionaries, lists)
+    if lists.is_empty():
+        if len(warehouse.read("FROM non_gaap_filings LIMIT 1")):
+            yield Notice("No tone is measured: the settings name no word list under [dictionaries].")
+    else:
+        yield Text(f"Tone is positive less negative words, over the words counted. {COUNTED[settings.tone.matching]}")
+        columns = [
+            LIST,
+            Col("Category", "category", is_text=True),
+            Col("Entries", "entries", ","),
+            Col("Cannot match", lambda row: f"{len(row['unmatchable']):,}"),
+            Col("Such as", lambda row: ", ".join(row["unmatchable"][:4]), is_text=True),
+        ]
+        notes = "No text can match a phrase or a hyphenated word, nor, by stems, a stop word or a very short one."
+        yield DataTable("dictionaries", "The word lists", lists, columns, notes)
+    if main:
+        yield from _sections(warehouse, main)
+    yield from _non_gaap(warehouse, main)
+
+
+def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
+    means = warehouse.read("""
+        SELECT form_family, item, dictionary, count(*) AS sections, avg(tone ORDER BY tone) AS mean,
+            stddev(tone ORDER BY tone) AS sd
+        FROM tone JOIN filings USING (accession) WHERE tone IS NOT NULL GROUP BY form_family, item, dictionary
+        ORDER BY form_family, item, dictionary""")
+    largest = warehouse.read(
+        f"""
+        SELECT form_family, item FROM tone JOIN filings USING (accession) WHERE dictionary = $main GROUP BY ALL
+        ORDER BY sum(words) DESC, form_family, item LIMIT {SHOWN_SECTIONS}""",
+        main=main,
+    )
+    if means.is_empty():
+        yield Notice("No tone is measured: no filing has text in the sections to be scored.")
+        return
+    yield DataTable(
+        "tone_by_section",
+        "Tone of the sections that hold most of the text",
+        means.join(largest, on=["form_family", "item"], how="semi", maintain_order="left"),
+        [
+            Col("Section", lambda row: f"{row['form_family']}, item {row['item']}", is_text=True),
+            LIST,
+            Col("Sections", "sections", ","),
+            Col("Mean tone", "mean", ".2%"),
+            Col("SD", "sd", ".2%"),
+        ],
+        "The warehouse's table tone has every section.",
+    )
+    ends = warehouse.read(
+        f"""
+        WITH ranked AS (
+            SELECT *, row_number() OVER (ORDER BY tone, accession, item) AS place, count(*) OVER () AS sections
+            FROM tone WHERE dictionary = $main AND words >= 50)
+        SELECT accession, {FILER}, item, tone,
+            any_value(top_words) FILTER (category = 'positive') AS positive_words,
+            any_value(top_words) FILTER (category = 'negative') AS negative_words
+        FROM ranked JOIN filings USING (accession) LEFT JOIN tone_categories USING (accession, item, dictionary)
+        WHERE place <= 3 OR place > sections - 3 GROUP BY ALL ORDER BY tone, accession, item""",
+        main=main,
+    )
+    columns = [
+        *FILING,
+        Col("Item", "item", is_text=True),
+        Col("Tone", "tone", ".1%"),
+        Col("Positive words", "positive_words", is_text=True),
+        Col("Negative words", "negative_words", is_text=True),
+    ]
+    notes = f"By {main}, among sections with 50 counted words. tone_categories has these words for every section."
+    yield DataTable("tone_extremes", "What drove the lowest and highest scores", ends, columns, notes)
+
+
+def _non_gaap(warehouse: Warehouse, main: str | None) -> Iterator[Block]:
+    reports, read, using, sentences = warehouse.read("""
+        SELECT count(*), count(sentences), count(*) FILTER (sentences > 0), sum(sentences)::BIGINT
+        FROM filings LEFT JOIN non_gaap_filings USING (accession)
+        WHERE form_family IN ('10-K', '10-Q') AND document_sha256 IS NOT NULL""").row(0)
+    if not read:
+        return
+    yield Heading("Non-GAAP sentences")
+    yield Text(
+        f"MD&A was found in {read:,} of the {reports:,} 10-Ks and 10-Qs with a document. In {using:,} of them, it or "
+        f"the market-risk section carries a non-GAAP measure, in {sentences:,} sentences, headings and table rows."
+    )
+    measures = warehouse.read("""
+        SELECT measure, count(DISTINCT accession) AS filings, count(*) AS sentences
+        FROM (SELECT accession, unnest(measures) AS measure FROM non_gaap_sentences)
+        GROUP BY measure ORDER BY filings DESC, measure""")
+    columns = [
+        Col("Measure", "measure", is_text=True),
+        Col("Filings", "filings", ","),
+        Col("Sentences", "sentences", ","),
+    ]
+    yield DataTable("non_gaap_measures", "The measures found", measures, columns, "A sentence can carry several.")
+    if not main or not using:
+        return
+    changes = warehouse.read("""
+        SELECT dictionary, count(*) AS filings, avg(tone_as_filed ORDER BY accession) AS as_filed,
+            1e4 * avg(tone_change ORDER BY accession) AS mean_change_bp, 1e4 * median(tone_change) AS median_change_bp,
+            avg((tone_change > 0)::INTEGER) AS lifted
+        FROM non_gaap_tone WHERE words_removed > 0 AND tone_change IS NOT NULL
+        GROUP BY dictionary ORDER BY dictionary""")
+    columns = [
+        LIST,
+        Col("Filings", "filings", ","),
+        Col("Tone as filed", "as_filed", ".2%"),
+        Col("Mean change", "mean_change_bp", ".1f"),
+        Col("Median change", "median_change_bp", ".1f"),
+        Col("Share lifted", "lifted", ".0%"),
+    ]
+    notes = (
+        "Filings with at least one such sentence. The change is the tone as filed less the tone without them, in "
+        "hundredths of a percentage point: above zero, they lift the tone."
+    )
+    yield DataTable("non_gaap_changes", "What non-GAAP sentences do to tone", changes, columns, notes)
+    largest = warehouse.read(
+        f"""
+        SELECT accession, {FILER}, 1e4 * tone_change AS change_bp, count(*) AS sentences,
+            arg_min(text, (abs(len(text) - 200), item, position)) AS example
+        FROM non_gaap_tone JOIN filings USING (accession) JOIN non_gaap_sentences USING (accession)
+        WHERE dictionary = $main AND tone_change IS NOT NULL
+        GROUP BY accession, company, form, filing_date, tone_change ORDER BY abs(tone_change) DESC, accession LIMIT 5""",
+        main=main,
+    )
+    columns = [
+        *FILING,
+        Col("Change", "change_bp", ".1f"),
+        Col("Removed", "sentences", ","),
+        Col("One of them", "example", is_text=True),
+    ]
+    notes = f"By {main}. The warehouse's table non_gaap_sentences keeps every removed sentence."
+    yield DataTable("non_gaap_largest", "The largest changes", largest, columns, notes)
+
+
+READS = [
+    "dictionaries",
+    "tone",
+    "tone_categories",
+    "non_gaap_filings",
+    "non_gaap_sentences",
+    "non_gaap_tone",
+    "filings",
+]
+PAGE = Page("tone", "Tone", 60, READS, blocks)
