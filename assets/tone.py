@@ -24,16 +24,16 @@ DISCUSSION = """
         WHERE status = 'present' AND item IN ('7', '7-ANNEX', 'I-2') AND form_family IN ('10-K', '10-Q'))"""
 
 
-def _lexicon(step: Step) -> "Lexicon":
+def _lexicon(step: Step, matching: str) -> "Lexicon":
     from tapeline.tone.scoring import Lexicon
 
-    return Lexicon.read(step.settings.dictionaries, step.settings.tone.matching)
+    return Lexicon.read(step.settings.dictionaries, matching)
 
 
 @asset(tables.DICTIONARIES, uses=lambda settings: (settings.dictionaries, settings.tone.matching))
 def dictionaries(step: Step) -> None:
     """Reads the word lists under [dictionaries], and finds the entries that no text can match."""
-    step.warehouse.replace(tables.DICTIONARIES, _lexicon(step).summary())
+    step.warehouse.replace(tables.DICTIONARIES, _lexicon(step, step.settings.tone.matching).summary())
 
 
 @asset(
@@ -45,7 +45,7 @@ def dictionaries(step: Step) -> None:
 )
 def section_tone(step: Step) -> None:
     """Scores each new or changed section with every word list in one pass, and keeps the words that drove it."""
-    lexicon, items = _lexicon(step), list(step.settings.tone.items)
+    lexicon, items = _lexicon(step, step.settings.tone.matching), list(step.settings.tone.items)
 
     def compute(sections: "pl.DataFrame") -> list["pl.DataFrame"]:
         tone = lexicon.score(sections["text"])
@@ -69,7 +69,7 @@ def section_tone(step: Step) -> None:
     tables.NON_GAAP_SENTENCES,
     tables.NON_GAAP_TONE,
     reads=["sections", "extractions", "filings", "dictionaries"],
-    uses=lambda settings: (settings.dictionaries, settings.tone.matching, settings.tone.more_measures),
+    uses=lambda settings: (settings.dictionaries, settings.tone.non_gaap_matching, settings.tone.more_measures),
     by_year=True,
 )
 def non_gaap(step: Step) -> None:
@@ -78,7 +78,7 @@ def non_gaap(step: Step) -> None:
 
     from tapeline.tone.non_gaap import non_gaap_sentences, tone_changes
 
-    lexicon, measures = _lexicon(step), step.settings.tone.more_measures
+    lexicon, measures = _lexicon(step, step.settings.tone.non_gaap_matching), step.settings.tone.more_measures
 
     def compute(sections: pl.DataFrame) -> list[pl.DataFrame]:
         keys = sections.select("accession", "item").with_row_index("text")

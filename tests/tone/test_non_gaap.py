@@ -60,7 +60,9 @@ def test_the_change_is_that_of_scoring_the_text_again_and_only_new_filings_are_r
     files = {"own.csv": WORDS} | annual(1, f"{PLAIN} {LIFT} {PLAIN}") | annual(2, f"{PLAIN} {PLAIN}")
     project = make_project(tmp_path, SETTINGS, files)
     update(project, "non_gaap_tone", "tone")
-    whole, rest = Lexicon.read({"own": tmp_path / "own.csv"}).score([f"{PLAIN} {LIFT} {PLAIN}", PLAIN]).scores["tone"]
+    whole, rest = (
+        Lexicon.read({"own": tmp_path / "own.csv"}, "stems").score([f"{PLAIN} {LIFT} {PLAIN}", PLAIN]).scores["tone"]
+    )
     changes = query(project.home, "SELECT tone_change FROM non_gaap_tone ORDER BY accession")["tone_change"]
     assert changes.to_list() == pytest.approx([whole - rest, 0]) and whole > rest
     assert query(project.home, "SELECT text FROM non_gaap_sentences").item() == LIFT

@@ -20,7 +20,7 @@ def lexicon(matching="stems", entries=ENTRIES):
 def test_every_document_matches_the_r_package():
     expected = pl.read_parquet(DATA / "expected" / "tone_sentimentanalysis_r.parquet")
     lists = {name: DATA / "dictionaries" / f"{name}.csv" for name in ("GI", "HE", "LM", "QDAP")}
-    tone = tapeline.score_tone(expected["text"], lists)
+    tone = tapeline.score_tone(expected["text"], lists, "stems")
     for name in lists:
         ours = tone.scores.filter(dictionary=name)
         assert ours["words"].to_list() == expected["WordCount"].to_list()
@@ -65,9 +65,9 @@ def test_a_score_does_not_depend_on_the_other_texts_or_the_batches(texts):
 
 
 def test_the_command_scores_a_table(tmp_path):
-    (tmp_path / "texts.csv").write_text("id,text\nx,Gains beat losses and losses\n")
+    (tmp_path / "texts.csv").write_text("id,text\nx,Gains beat a big loss; gain or loss\n")
     (tmp_path / "positive.txt").write_text("gain\n")
     (tmp_path / "negative.txt").write_text("loss\ncash burn\n")
     done = command("tone", "texts.csv", "-d", "own=positive.txt", "-d", "own=negative.txt", cwd=tmp_path)
-    assert done.stdout == "id,dictionary,words,positive,negative,tone\nx,own,4,1,2,-0.25\n"
+    assert done.stdout == "id,dictionary,words,positive,negative,tone\nx,own,8,1,2,-0.125\n"
     assert "'cash burn'" in done.stderr

@@ -19,7 +19,7 @@ def tone(
         typer.Option("--dictionary", "-d", metavar="[NAME=]FILE", help="A word list. Default: those of the settings."),
     ] = None,
     matching: Annotated[
-        str | None, typer.Option(metavar="stems|words", help="Default: that of the settings, or stems with -d.")
+        str | None, typer.Option(metavar="words|stems", help="Whole words, or stems as in R's SentimentAnalysis.")
     ] = None,
     words: Annotated[bool, typer.Option("--words", help="List every word that counted, not the scores.")] = False,
     config: Config = None,
@@ -42,7 +42,7 @@ def tone(
         matching = matching or settings.tone.matching
     if not sources:
         raise TapelineError("no word list: give --dictionary FILE, or name one under [dictionaries] in the settings")
-    lexicon, texts = Lexicon.read(sources, matching or "stems"), read_texts(file)
+    lexicon, texts = Lexicon.read(sources, matching or "words"), read_texts(file)
     for name, category, _, unmatchable in lexicon.summary().iter_rows():
         if unmatchable:
             say(

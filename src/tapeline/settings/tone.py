@@ -14,8 +14,11 @@ Phrases = Annotated[tuple[Annotated[str, Field(pattern=r"\w", max_length=200)], 
 class Tone(Section):
     """How the word lists under [dictionaries] are applied."""
 
-    matching: Matching = "stems"
-    """stems: as the R package SentimentAnalysis does, without stop words. words: whole words, over all words."""
+    matching: Matching = "words"
+    """words: whole words, over all words, as Loughran and McDonald count. stems: as R's SentimentAnalysis does, which
+    takes "will" for "willful" and "information" for "informative"."""
+    non_gaap_matching: Matching = "stems"
+    """The same choice for non-GAAP tone and lawsuits. That study was published with the R package."""
     items: Annotated[tuple[Item, ...], BeforeValidator(one_or_many)] = Field(
         default=(), examples=[["7", "7-ANNEX", "I-2"]]
     )

@@ -64,10 +64,10 @@ class Lexicon:
     """Dictionaries, and the rule by which their entries match a text's words."""
 
     entries: pl.DataFrame
-    matching: str = "stems"
+    matching: str = "words"
 
     @classmethod
-    def read(cls, sources: Sources, matching: str = "stems") -> "Lexicon":
+    def read(cls, sources: Sources, matching: str = "words") -> "Lexicon":
         if matching not in SPLITTERS:
             raise TapelineError(f"unknown matching '{matching}'; {did_you_mean(matching, SPLITTERS)}")
         return cls(read_dictionaries(sources), matching)
@@ -135,10 +135,10 @@ def main_dictionary(names: Iterable[str], summary: pl.DataFrame) -> str | None:
     return min((name for name in names if name in signed), key=lambda name: name.lower() != "lm", default=None)
 
 
-def score_tone(texts: Texts | str, dictionaries: Sources, matching: Matching = "stems") -> Tone:
+def score_tone(texts: Texts | str, dictionaries: Sources, matching: Matching = "words") -> Tone:
     """Score texts with word lists, such as `{"lm": "LM.csv"}`.
 
     Args:
-        matching: "stems" follows the R package SentimentAnalysis. "words" matches whole words and counts every word.
+        matching: "words" matches whole words and counts every word. "stems" follows the R package SentimentAnalysis.
     """
     return Lexicon.read(dictionaries, matching).score([texts] if isinstance(texts, str) else texts)

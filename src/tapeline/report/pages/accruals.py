@@ -42,7 +42,8 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         notes = (
             f"Simulated manipulation: {rules.planted_size:.1%} of lagged assets is added in a random "
             f"{rules.planted_share:.0%} of these firm-years, {rules.draws:,} times, and the models are fitted again. "
-            "The share recovered is the gap that this opens to the other firm-years, over what was planted. The "
+            "The share recovered is the gap that this opens to the other firm-years, over what was planted; a "
+            "regression on few firms absorbs part of it. The "
             "correlation is with having been planted. The test of the gap clusters by firm, and should find it about "
             "5% of the time where nothing is planted."
         )

@@ -15,13 +15,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 METRICS = (
-    Col("Cases", "cases", ","),
-    Col("Filings", "filings", ","),
     Col("Recall", "recall", ".2f"),
     Col("Precision", "precision", ".2f"),
     Col("F1", "f1", ".2f"),
     Col("Accuracy", "accuracy", ".2f"),
-    Col("Majority", "majority_accuracy", ".2f"),
     Col("ROC AUC", lambda row: interval(row["roc_auc"], row["roc_auc_low"], row["roc_auc_high"])),
 )
 NOTES = (
@@ -83,9 +80,13 @@ def _results(ladder: "pl.DataFrame") -> Iterator[Block]:
     if not first["note"]:
         yield Chart("lawsuit_ladder", "ROC AUC by rung, with 95% intervals", partial(_draw, rungs), height=2.2)
     yield DataTable(
-        "lawsuit_ladder", "The ladder: random forest, all features, all sectors", rungs, [rung, *METRICS], NOTES
+        "lawsuit_ladder",
+        "The ladder: random forest, all features, all sectors",
+        rungs,
+        [rung, Col("Cases", "cases", ","), *METRICS, Col("Majority", "majority_accuracy", ".2f")],
+        NOTES,
     )
-    yield Bullets([f"{rung.stage}. {rung.name}: {rung.description}" for rung in RUNGS])
+    yield Bullets([f"{rung.name.capitalize()}. {rung.description}" for rung in RUNGS])
     design = [Col(name.capitalize(), name, is_text=True) for name in ("sample", "features", "learner")]
     for shown_rung in (RUNGS[-1], RUNGS[0]):
         rows = ladder.filter(stage=shown_rung.stage)
@@ -97,6 +98,8 @@ def _results(ladder: "pl.DataFrame") -> Iterator[Block]:
                 "Without identifiers, all features are tone and period. The table lawsuit_ladder has every rung."
             )
         rows = rows.filter(rows["note"].is_null())
+        sizes = rows.select("sample", "cases", "filings", "majority_accuracy").unique(maintain_order=True)
+        notes += ["For {}: {:,} cases, {:,} filings, majority {:.2f}.".format(*size) for size in sizes.iter_rows()]
         title = f"Every experiment, {shown_rung.name}"
         yield DataTable(f"lawsuit_rung_{shown_rung.stage}", title, rows, [*design, *METRICS], " ".join(notes))
 

@@ -22,7 +22,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         SELECT form_family, item, count(*) AS pairs, median(cosine) AS median_cosine, min(cosine) AS least_cosine,
             median(jaccard) AS median_jaccard, median(word_change) AS median_word_change
         FROM section_changes JOIN filings USING (accession) WHERE cosine IS NOT NULL
-        GROUP BY ALL ORDER BY form_family, try_cast(regexp_extract(item, '^[0-9]+') AS INTEGER), item""")
+        GROUP BY form_family, item ORDER BY form_family, try_cast(regexp_extract(item, '^[0-9]+') AS INTEGER), item""")
     if changes.is_empty():
         return
     yield Heading("Year-on-year change")

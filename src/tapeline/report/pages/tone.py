@@ -37,7 +37,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         yield DataTable("dictionaries", "The word lists", lists, columns, notes)
     if main:
         yield from _sections(warehouse, main)
-    yield from _non_gaap(warehouse, main)
+    yield from _non_gaap(warehouse, main, COUNTED[settings.tone.non_gaap_matching])
 
 
 def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
@@ -91,7 +91,7 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
     yield DataTable("tone_extremes", "What drove the lowest and highest scores", ends, columns, notes)
 
 
-def _non_gaap(warehouse: Warehouse, main: str | None) -> Iterator[Block]:
+def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[Block]:
     reports, read, using, sentences = warehouse.read("""
         SELECT count(*), count(sentences), count(*) FILTER (sentences > 0), sum(sentences)::BIGINT
         FROM filings LEFT JOIN non_gaap_filings USING (accession)
@@ -131,7 +131,7 @@ def _non_gaap(warehouse: Warehouse, main: str | None) -> Iterator[Block]:
     ]
     notes = (
         "Filings with at least one such sentence. The change is the tone as filed less the tone without them, in "
-        "hundredths of a percentage point: above zero, they lift the tone."
+        f"hundredths of a percentage point: above zero, they lift the tone. {counted}"
     )
     yield DataTable("non_gaap_changes", "What non-GAAP sentences do to tone", changes, columns, notes)
     largest = warehouse.read(
