@@ -45,5 +45,5 @@ def recovery_rows(panel: Panel, settings: Accruals) -> Iterator[dict[str, Any]]:
 
 def _planted(panel: Panel, is_planted: np.ndarray, raised: list[int], settings: Accruals) -> np.ndarray:
     values = panel.values.copy()
-    values[np.ix_(is_planted, raised)] += settings.planted_size
+    values[np.ix_(is_planted, np.array(raised))] += settings.planted_size
     return discretionary(replace(panel, values=values), settings.winsorize)

@@ -163,7 +163,7 @@ def with_tone(warehouse: Warehouse, lexicon: Lexicon) -> pl.DataFrame:
     texts = (warehouse.read(query, batch=batch) for batch in batches)
     counted = pl.concat(rows.drop("text").hstack(lexicon.score(rows["text"]).scores) for rows in texts)
     tones = counted.group_by("study", "event_id").agg(pl.sum("positive", "negative", "words"))
-    tones = tones.select("study", "event_id", tone=tone_of(pl.col("positive"), pl.col("negative"), pl.col("words")))
+    tones = tones.select("study", "event_id", tone=tone_of())
     whole = tones.filter(pl.col("study").is_null()).select("event_id", whole="tone")
     events = events.join(tones, on=["study", "event_id"], how="left").join(whole, on="event_id", how="left")
     return events.with_columns(tone=pl.coalesce("tone", "whole")).drop_nulls("tone")

@@ -74,12 +74,9 @@ def tone_changes(sections: pl.DataFrame, removed: pl.DataFrame, lexicon: Lexicon
         pl.col(counts).filter("is_removed").sum().name.suffix("_removed"),
         has_tone=pl.col("tone").is_not_null().any(),
     )
-    words, positive, negative = (pl.col(name) - pl.col(f"{name}_removed") for name in counts)
     return (
         totals.filter("has_tone")
-        .with_columns(
-            tone_as_filed=tone_of(pl.col("positive"), pl.col("negative"), pl.col("words")),
-            tone_without=tone_of(positive, negative, words),
-        )
+        .with_columns((pl.col(name) - pl.col(f"{name}_removed")).alias(f"{name}_left") for name in counts)
+        .with_columns(tone_as_filed=tone_of(), tone_without=tone_of("positive_left", "negative_left", "words_left"))
         .with_columns(tone_change=pl.col("tone_as_filed") - pl.col("tone_without"))
     )

@@ -48,8 +48,9 @@ class Tone:
         )
 
 
-def tone_of(positive: pl.Expr, negative: pl.Expr, words: pl.Expr) -> pl.Expr:
-    return _share(positive - negative, words)
+def tone_of(positive: str = "positive", negative: str = "negative", words: str = "words") -> pl.Expr:
+    """From the columns of these names."""
+    return _share(pl.col(positive) - pl.col(negative), pl.col(words))
 
 
 def _share(count: pl.Expr, words: pl.Expr) -> pl.Expr:
@@ -99,7 +100,7 @@ class Lexicon:
             totals.join(dictionaries, how="cross")
             .join(sums, on=["text", "dictionary"], how="left")
             .with_columns(pl.col(SIGNS).fill_null(0))
-            .with_columns(tone=pl.when("has_signs").then(tone_of(*map(pl.col, SIGNS), pl.col("words"))))
+            .with_columns(tone=pl.when("has_signs").then(tone_of()))
         )
         order = ["text", "dictionary", "category", -pl.col("count"), "place"]
         return Tone(

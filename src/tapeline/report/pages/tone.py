@@ -140,7 +140,8 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
             arg_min(text, (abs(len(text) - 200), item, position)) AS example
         FROM non_gaap_tone JOIN filings USING (accession) JOIN non_gaap_sentences USING (accession)
         WHERE dictionary = $main AND tone_change IS NOT NULL
-        GROUP BY accession, company, form, filing_date, tone_change ORDER BY abs(tone_change) DESC, accession LIMIT 5""",
+        GROUP BY accession, company, form, filing_date, tone_change
+        ORDER BY abs(tone_change) DESC, accession LIMIT 5""",
         main=main,
     )
     columns = [
