@@ -35,7 +35,7 @@ def test_both_models_agree_with_statsmodels_in_any_unit(tmp_path, unit):
 def test_compustat_rows_are_scaled_by_the_year_before_and_gaps_are_not_bridged(tmp_path):
     text = COMPUSTAT + (
         "001004,2020,INDL,2834,200,100,20,50,9,9\n1004,2021,INDL,2834,400,150,30,80,30,10\n1004,2021,FS,2834,1,1,1,1,1,1\n"
-        "1004,2023,INDL,2834,0,1,1,1,1,1\n1004,2024,INDL,2834,5,1,1,1,1,1\n1004,2025,INDL,2834,5,,1,1,1,1\n"
+        "1004.0,2023,INDL,2834,0,1,1,1,1,1\n1004,2024,INDL,2834,5,1,1,1,1,1\n1004,2025,INDL,2834,5,,1,1,1,1\n"
     )
     rows = panel_of(tmp_path, text)
     assert rows.row(1) == ("1004", 2021, "28", 0.1, 0.005, 0.25, 0.05, 0.4, "too few firms in the industry")

@@ -17,7 +17,7 @@ def entries(folder, files):
     "files",
     [
         {"a.csv": "category,word,stem\nnegative,false,fals\nNegative,NULL,null\npositive,true,true\n"},
-        {"a.csv": "My list\n\nTerm;Sentiment\nfalse;neg\nnull;neg\ntrue;pos\n"},
+        {"a.csv": "My list\n\nTerm;Sentiment\nfalse;neg\nnull;Neg.\ntrue;pos\n"},
         {"a.tsv": "word\tscore\nfalse\t-2\nnull\t-0.5\ntrue\t3\nchair\t0\n"},
         {"a.csv": "Positive,Negative\ntrue,false\n,null\n"},
         {"a.csv": "Word,Seq_num,Negative,Positive\nFALSE,1,2009,0\nNULL,2,2011,0\nTRUE,3,0,2009\nGREAT,4,0,-2020\n"},
@@ -48,6 +48,7 @@ def test_a_plain_list_of_another_kind_takes_its_category_from_its_name(tmp_path)
     [
         ({"a.csv": "word,category\nloss,\n"}, r"a\.csv: row 2 has no category"),
         ({"a.csv": "loss,bad\ngain,good\n"}, r"a\.csv: no column 'word'"),
+        ({"a.csv": "category\npositive\n"}, r"a\.csv: no column 'word'"),
         ({"a.txt": "# nothing\n"}, r"a\.txt: the word list has no words"),
         ({"pos_neg.txt": "loss\ngain\n"}, "a plain list holds one category"),
         ({}, "no word list is there"),

@@ -49,7 +49,8 @@ def _read(path: Path) -> pl.DataFrame:
     sic = pl.col("sic")
     major_group = pl.when(sic >= 100).then(sic // 100).otherwise(sic).cast(pl.String)
     return rows.select(
-        pl.col("firm").str.to_uppercase().str.replace(r"^0+(\d+)$", "$1"),  # spreadsheets drop a gvkey's zeros
+        # Spreadsheets drop a gvkey's zeros, and pandas adds a decimal.
+        pl.col("firm").str.to_uppercase().str.replace(r"^0*(\d+)(?:\.0)?$", "$1"),
         "fiscal_year",
         "total_assets",
         "revenue",

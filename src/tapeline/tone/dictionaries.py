@@ -49,7 +49,7 @@ def _entries(path: Path) -> pl.DataFrame:
     plain = _plain_list(path)
     entries = _table(open_table(path, [WORD, CATEGORY, *MARKS])) if plain is None else _named_by_file(path, plain)
     # The General Inquirer numbers the senses of a word: FINE#1, FINE#2. A word counts if any of its senses does.
-    word = pl.col("word").str.to_lowercase().str.replace(r"#\d*$", "")
+    word = pl.col("word").str.normalize("NFKC").str.to_lowercase().str.replace(r"#\d*$", "")
     entries = entries.select("category", word).drop_nulls()
     if entries.is_empty():
         raise TapelineError(f"{path}: the word list has no words")
@@ -72,7 +72,10 @@ def _plain_list(path: Path) -> pl.Series | None:
     for number, entry in words:
         if len(entry.split()) > LONGEST_ENTRY:
             raise TapelineError(f"{path}: line {number} is no word; a plain list has one word on each line")
-    has_heading = bool(words) and words[0][1].lower() in ("word", "words")
+    heading = words[0][1].lower() if words else ""
+    if heading == CATEGORY.name:
+        return None
+    has_heading = heading in ("word", "words")
     return pl.Series("word", [entry for _, entry in words[has_heading:]], dtype=pl.String)
 
 
@@ -98,7 +101,7 @@ def _table(sheet: Sheet) -> pl.DataFrame:
         return _named_by_file(sheet.path, typed(sheet, [WORD])["word"])
     rows = typed(sheet, [WORD, CATEGORY]).drop_nulls("word")
     require_values(sheet.path, rows, ["category"])
-    category = pl.col("category").str.to_lowercase()
+    category = pl.col("category").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
     score = category.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
     sign = pl.when(score > 0).then(pl.lit("positive")).when(score < 0).then(pl.lit("negative"))
     return rows.with_columns(category=sign.when(score.is_null()).then(category.replace(SIGNS)))
