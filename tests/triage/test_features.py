@@ -4,6 +4,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from triage.triage_homes import changed
 
 from tapeline.errors import TapelineError
@@ -59,6 +60,12 @@ def test_what_follows_entry_never_decides_whether_a_filing_is_scored(fate):
         features(changed(MARKET, returns=bars.filter(pl.col("date") < entry) if fate == "delisted" else misprinted)), 20
     )
     assert row["material"] is None and row["f:residual_1"] == of(features(), 20)["f:residual_1"]
+
+
+def test_a_later_dividend_or_split_changes_no_feature():
+    """Vendors rescale all earlier rows, which the look-ahead proof cannot see."""
+    rescaled = MARKET["returns"].with_columns(pl.col("dollar_volume") * 0.6, pl.col("volume") * 4)
+    assert_frame_equal(features(changed(MARKET, returns=rescaled)), features())
 
 
 def test_a_filing_that_is_left_out_has_its_reason():

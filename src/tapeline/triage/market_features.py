@@ -1,7 +1,7 @@
 """How the stock and the market have traded lately.
 
-Price levels are never features: adjusted for later splits and dividends, they carry the future. Dollar volume is safe,
-as a split scales price and volume in opposite ways.
+Price levels are never features: adjusted for later splits and dividends, they carry the future. Nor is dollar volume,
+as many files adjust the close for later dividends and the volume for splits alone.
 """
 
 from collections.abc import Iterator
@@ -68,8 +68,6 @@ def market_features(sample: Sample) -> Iterator[Feature]:
     for days in (1, 5):
         relative = ratio(row_mean(volume[:, -days:]), row_mean(volume[:, :-5]))
         yield times(f"volume_{days}", "volume", f"Volume {last(days)}", relative)
-    dollars = row_mean(sample.series("dollar_volume", (end - 19, end))) / 1e6
-    yield Feature("dollar_volume", "liquidity", "Daily volume in $ million", dollars, ",.1f", is_log=True)
 
     market, normal = sample.market(trailing), np.sqrt(row_mean(sample.market(ESTIMATION) ** 2))
     for days in (5, 20):
