@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from tapeline.market.industries import industry
 from tapeline.stats.similarity import cosines_to_median, paired_cosines, tfidf
-from tapeline.triage.filing_features import SIC_DIVISIONS
 from tapeline.warehouse.tables.cyber import CATEGORIES, SCORES, SHARES
 
 MIN_LABELLED = 0.9
@@ -35,10 +35,9 @@ def filing_scores(filings: pl.DataFrame, units: pl.DataFrame, regulated: Sequenc
         .when(is_present.cum_sum().over("cik", "fiscal_year") > 1)
         .then(pl.lit("An earlier 10-K for the year has an Item 1C"))
     )
-    divisions = [pl.when(sic.is_between(*ends)).then(pl.lit(name)) for name, ends in SIC_DIVISIONS.items()]
     rows = rows.with_columns(
         reason=reason,
-        industry=pl.when(sic.is_not_null()).then(pl.coalesce(*divisions, pl.lit("other"))),
+        industry=industry(sic),
         is_regulated=pl.when(sic.is_not_null()).then(in_range),
     )
     kept = rows.filter(pl.col("reason").is_null())

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tapeline.market.calendar import NEW_YORK
+from tapeline.market.industries import INDUSTRIES, industry
 from tapeline.triage.feature import FLAG, Feature, computed
 from tapeline.triage.sample import Sample
 
@@ -28,16 +29,6 @@ ITEMS = {
     "7.01": "Regulation FD",
     "8.01": "other events",
     "9.01": "exhibits",
-}
-SIC_DIVISIONS = {
-    "mining and construction": (1000, 1799),
-    "consumer goods and materials": (2000, 2799),
-    "chemicals and drugs": (2800, 2899),
-    "manufacturing": (2900, 3999),
-    "transport and utilities": (4000, 4999),
-    "trade": (5000, 5999),
-    "finance": (6000, 6799),
-    "services": (7000, 8999),
 }
 TRADING_YEAR = 252
 
@@ -95,9 +86,8 @@ def filing_features(rows: pl.DataFrame) -> Iterator[Feature]:
     month, day = (year_end.str.slice(start, 2).cast(pl.Int32, strict=False) for start in (0, 2))
     to_year_end = ((month - 1) * 30.4 + day - pl.col("filing_date").dt.ordinal_day() + 366) % 365
     yield feature("days_to_year_end", "calendar", "Days to the fiscal year end", to_year_end, ".0f")
-    sic = pl.col("sic").cast(pl.Int32, strict=False)
-    for division, (low, high) in SIC_DIVISIONS.items():
-        yield feature(f"sic_{low}", "industry", f"Industry is {division}", sic.is_between(low, high))
+    for name, (low, _) in INDUSTRIES.items():
+        yield feature(f"sic_{low}", "industry", f"Industry is {name}", industry(pl.col("sic")) == name)
 
 
 def cadence_features(rows: pl.DataFrame) -> Iterator[Feature]:

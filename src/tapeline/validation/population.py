@@ -2,29 +2,16 @@
 
 import polars as pl
 
+from tapeline.market.industries import industry
 from tapeline.warehouse.store import Warehouse
 
 SUBGROUPS = ("year", "industry", "length")
-
-# The divisions of the Standard Industrial Classification, by their first major group.
-_DIVISIONS = {
-    1: "agriculture",
-    10: "mining",
-    15: "construction",
-    20: "manufacturing",
-    40: "transport and utilities",
-    50: "wholesale",
-    52: "retail",
-    60: "finance",
-    70: "services",
-    90: "other",
-}
 
 _UNITS = """
     WITH industries AS (SELECT cik, arg_max(sic, (filing_date, accession)) AS usual_sic FROM filings GROUP BY cik)
     SELECT unit_id, text_hash, label_units.cik, coalesce(label_units.cik::VARCHAR, company, accession) AS issuer,
         company, ticker, form_family, items, filing_date, words, label_units.fiscal_year::VARCHAR AS year,
-        try_cast(coalesce(sic, usual_sic) AS INTEGER) // 100 AS major_group
+        coalesce(sic, usual_sic) AS sic
     FROM label_units LEFT JOIN filings USING (accession) LEFT JOIN industries ON industries.cik = label_units.cik
     WHERE rubric = $rubric ORDER BY unit_id"""
 
@@ -38,12 +25,9 @@ IS_PRESENT_VERSION = """
 def population(warehouse: Warehouse, rubric: str) -> pl.DataFrame:
     """Every unit, with its issuer, year, industry and length (a quartile of its words), and its filing's facts."""
     units = warehouse.read(_UNITS, rubric=rubric)
-    industry = pl.lit("unknown")
-    for first, name in _DIVISIONS.items():
-        industry = pl.when(pl.col("major_group") >= first).then(pl.lit(name)).otherwise(industry)
     quartile = (4 * (pl.col("words").rank("min") - 1) // pl.len()) + 1
     least, most = pl.col("words").min().over("quartile"), pl.col("words").max().over("quartile")
-    return units.with_columns(industry=industry, quartile=quartile).with_columns(
+    return units.with_columns(industry=industry(pl.col("sic")).fill_null("unknown"), quartile=quartile).with_columns(
         length=pl.format("Q{}: {}–{} words", "quartile", least, most)
     )
 
