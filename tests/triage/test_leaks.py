@@ -63,7 +63,7 @@ def proven():
 
     def proof(design=POINT_IN_TIME, sql=None, scores=scores):
         given = replace(inputs, sql_models=[SqlFile("mine", "", {}, ("events", "returns"), sql)] if sql else [])
-        [row] = prove(given, {cut: corrupt(given, cut)}, design, scores, SMALL)
+        *_, row = prove(given, {cut: corrupt(given, cut)}, design, scores, SMALL)
         return row
 
     return proof, scores
@@ -106,6 +106,13 @@ def test_each_leak_alone_fails_the_proof(proven, design, symptom):
 )
 def test_a_sql_feature_that_peeks_is_named(proven, peek):
     assert proven[0](sql=peek)["changed_features"] == ["mine.x"]
+
+
+def test_a_rare_flag_that_peeks_is_found_away_from_the_usual_cuts(proven):
+    crash = """SELECT accession, EXISTS (FROM returns r WHERE r.security = e.security AND date = entry_date
+        AND ret < -0.042) AS x FROM events e"""
+    row = proven[0](sql=crash)
+    assert row["changed_features"] == ["mine.x"] and row["cut_date"] != cut_dates(proven[1], [0.6])[0]
 
 
 def test_a_reused_ticker_does_not_count_as_a_former_member():

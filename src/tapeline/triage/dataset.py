@@ -19,7 +19,7 @@ from tapeline.triage.sample import Sample, build_sample
 from tapeline.triage.sql_features import sql_features
 from tapeline.triage.text_features import embedding_features, label_features, text_features
 
-EMBEDDINGS, RUBRIC_LABELS = "embeddings", "rubric labels"
+EMBEDDINGS, RUBRIC_LABELS, YOUR_SQL = "embeddings", "rubric labels", "your SQL"
 MODEL_OUTPUTS = frozenset({"study_labels", "filing_embeddings"})
 
 
@@ -74,7 +74,7 @@ def build_dataset(inputs: Inputs, sample: Sample, settings: Triage) -> Dataset:
         "deterministic text": text_features(rows, inputs["sections"]),
         EMBEDDINGS: (fenced(EMBEDDINGS, f) for f in embedding_features(rows, inputs["filing_embeddings"])),
         RUBRIC_LABELS: (fenced(rubric, f) for rubric, f in label_features(rows, inputs["study_labels"])),
-        "your SQL": users(),
+        YOUR_SQL: users(),
     }
     return Dataset(rows, {name: list(features) for name, features in groups.items()}, sample.design)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import polars as pl
 
 from tapeline.settings.triage import Triage
 from tapeline.stats.nested import Mapper
-from tapeline.triage.dataset import Dataset, scored_dataset
+from tapeline.triage.dataset import YOUR_SQL, Dataset, scored_dataset
 from tapeline.triage.design import Design
 from tapeline.triage.evaluation import evaluate, folds_of, graded_outcome
 from tapeline.triage.inputs import KNOWN_AT, Inputs
 
 NEARBY = 0.025
+MOST_EXTREME_CUTS = 24
 _PLACE_IN_TIME = ("accession", "filing_date", "public_at", "is_time_known", "day0", "entry_date", "fiscal_year")
 
 
@@ -38,6 +40,16 @@ def cut_dates(scores: pl.DataFrame, shares: Sequence[float]) -> list[date]:
         for share in shares
     )
     return list(dict.fromkeys(found["day"][0] for found in nearest))
+
+
+def extreme_dates(dataset: Dataset) -> list[date]:
+    """The entry days on which each of the user's features is highest and lowest.
+
+    A rare flag, such as one for a crash on the entry day, is false on nearly any other day whatever the future holds.
+    """
+    known = (feature.values for feature in dataset.groups[YOUR_SQL] if feature.known)
+    rows = [int(end(values)) for values in known for end in (np.nanargmax, np.nanargmin)]
+    return dataset.events["entry_date"].gather(rows).unique(maintain_order=True).head(MOST_EXTREME_CUTS).to_list()
 
 
 def corrupt(inputs: Inputs, cut: date, seed: int = 0) -> Inputs:
@@ -96,13 +108,14 @@ def prove(
     settings: Triage,
     mapper: Mapper = map,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each cut, until one fails. `scores` are the design's own, from the true inputs.
+    """A row for each cut, until one fails; a user's features add cuts of their own. `scores` are the design's own.
 
     At the first cut the models are fitted again. At the others, where that would cost nearly a whole evaluation, it is
     all that a fit depends on that must be the same.
     """
     true = scored_dataset(inputs, design, settings)
-    for number, (cut, false_inputs) in enumerate(corrupted.items()):
+    own_cuts = ((cut, corrupt(inputs, cut)) for cut in extreme_dates(true) if cut not in corrupted)
+    for number, (cut, false_inputs) in enumerate(chain(corrupted.items(), own_cuts)):
         false, decided = scored_dataset(false_inputs, design, settings), pl.col("entry_date") <= cut
         names = sorted({*true.features, *false.features})
         before, after = (_decisions(dataset, names, settings).filter(decided) for dataset in (true, false))
