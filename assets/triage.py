@@ -93,7 +93,7 @@ def triage_model(step: Step) -> None:
     step.warehouse.replace(TRIAGE_MODEL, TRIAGE_MODEL.frame([row] if row else []))
 
 
-@asset(LIVE_SCORES, reads=[TRIAGE_MODEL.name, "labels", *TRIAGE_INPUTS])
+@asset(LIVE_SCORES, reads=[TRIAGE_MODEL.name, "labels", *TRIAGE_INPUTS], peeks=["label_status"])
 def live_scores(step: Step) -> None:
     """Scores each 8-K that enters after all that the stored model has learnt, once. It reads only their issuers."""
     with step.warehouse.transaction() as transaction:

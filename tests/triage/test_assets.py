@@ -19,8 +19,12 @@ from tapeline.simulation.leaks import leaky_market
 from tapeline.triage import pretrained
 from tapeline.triage.dataset import scored_dataset
 from tapeline.triage.design import POINT_IN_TIME
+from tapeline.triage.inputs import read_inputs
+from tapeline.triage.queue import SCORED
 from tapeline.triage.stored import StoredModel
+from tapeline.warehouse.tables.labels import LABELS
 from tapeline.warehouse.tables.text import SECTIONS
+from tapeline.warehouse.tables.validation import LABEL_STATUS
 
 MARKET = leaky_market("signal", issuers=10)
 TRAINED_TO = date(2021, 6, 1)
@@ -107,6 +111,9 @@ def test_live_scores_equal_the_evaluations_features_and_are_never_rewritten(own_
     assert query(own_copy.home, "SELECT trained_through FROM triage_model").item() > live["trained_through"][0]
     after = query(own_copy.home, "FROM live_scores ORDER BY entry_date")
     assert after.filter(pl.col("accession").is_in(live["accession"].implode())).equals(live)
+    shown = own_copy.warehouse.read(SCORED).join(live.select("accession", "is_before_open"), on="accession")
+    assert len(shown) == len(live)
+    assert set(shown.select("is_before_open", "scored").rows()) == {(True, "live"), (False, "walk-forward")}
     run_triage(own_copy, "report")
     record = pl.read_csv(own_copy.home / "report" / "tables" / "live_track_record.csv")
     assert record["events"].item() == live["is_before_open"].sum()
@@ -179,6 +186,17 @@ def test_only_new_or_changed_texts_are_embedded(tmp_path, monkeypatch):
         assert run_triage(project, "filing_embeddings") is None
     assert asked == [["one", "two"], ["changed"]]
     assert query(project.home, "SELECT len(vector) FROM filing_embeddings").to_series().to_list() == [3, 3]
+
+
+@pytest.mark.parametrize("sql", ["SELECT 1", "FROM {{ ref('study_labels') }}"])
+def test_a_new_filing_has_its_labels_unless_they_are_blocked(tmp_path, sql):
+    project = project_with(tmp_path, until(date(2019, 6, 1)), 'sql_features = "mine.sql"', {"mine.sql": sql})
+    new = project.warehouse.read("SELECT accession, security FROM events LIMIT 1")
+    keys = [{"rubric": "r", "dimension": name} for name in ("validated", "failed")]
+    project.warehouse.replace(LABELS, LABELS.frame(key | {"accession": new["accession"][0]} for key in keys))
+    project.warehouse.replace(LABEL_STATUS, LABEL_STATUS.frame(key | {"status": key["dimension"]} for key in keys))
+    labels = read_inputs(project.warehouse, project.settings.triage, only=new)["study_labels"]
+    assert labels["dimension"].to_list() == ["validated"]
 
 
 def test_a_misspelt_source_of_features_is_an_error(tmp_path):

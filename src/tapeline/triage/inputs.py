@@ -25,6 +25,11 @@ KNOWN_AT = pl.coalesce(
 # Novelty reads this much of each item. Exhibits count towards length only.
 ITEM_CHARACTERS = 10_000
 
+# A new filing is scored before its labels reach study_labels.
+LIVE_LABELS = (
+    "(SELECT labels.*, status FROM labels JOIN label_status USING (rubric, dimension) WHERE status <> 'failed')"
+)
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -37,7 +42,7 @@ class Inputs:
 
     @cached_property
     def panel(self) -> Panel:
-        series = ["ret", "volume", "overnight_ret", "high_low_range", "dollar_volume"]
+        series = ["ret", "volume", "overnight_ret", "high_low_range"]
         market = self["market_returns"].select("date", market="ret", market_overnight="overnight_ret")
         return build_panel(self["returns"].select("security", "date", *series), self["trading_days"]["date"], [market])
 
@@ -51,21 +56,20 @@ def read_inputs(warehouse: Warehouse, settings: Triage, only: pl.DataFrame | Non
     filed = "true" if only is None else f"({own} OR accession IN (SELECT accession FROM wanted))"
     current = f"accession IN (SELECT accession FROM events WHERE form_family = '8-K' AND {filed})"
     text = f"CASE WHEN item LIKE 'EX-%' THEN '' ELSE left(text, {ITEM_CHARACTERS}) END AS text"
-    # A new filing is scored before its labels reach study_labels. The stored model knows only those that did.
-    labels = "study_labels" if only is None else "labels"
+    sources = {name: name for name in TRIAGE_INPUTS} | ({} if only is None else {"study_labels": LIVE_LABELS})
     narrow = {
         "events": f"FROM events WHERE {filed}",
         "returns": f"FROM returns WHERE {own}",
         "sections": f"SELECT accession, item, words, {text} FROM sections WHERE {current}",
-        "study_labels": f"SELECT accession, rubric, dimension, label FROM {labels} WHERE {current}",
+        "study_labels": f"SELECT accession, rubric, dimension, label FROM {sources['study_labels']} WHERE {current}",
         "filing_embeddings": f"FROM filing_embeddings WHERE {current}",
     }
     with warehouse.transaction() as transaction:
         tables = {
             name: transaction.read(
-                narrow[name] if name in narrow and name not in whole else f"FROM {name}", wanted=only
+                narrow[name] if name in narrow and name not in whole else f"FROM {source}", wanted=only
             )
-            for name in TRIAGE_INPUTS
+            for name, source in sources.items()
         }
     return Inputs(tables, models)
 

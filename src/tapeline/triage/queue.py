@@ -8,13 +8,14 @@ if TYPE_CHECKING:
 SCORED = """
     SELECT accession, entry_date, score, probability, reasons, volatility_low, volatility_median, volatility_high,
         CASE WHEN is_before_open THEN 'live' ELSE 'live, after the open' END AS scored, caveat
-    FROM live_scores
+    FROM live_scores WHERE is_before_open OR accession NOT IN (SELECT accession FROM ranking_scores)
     UNION ALL
     SELECT accession, entry_date, score, probability, reasons, q10, q50, q90, 'walk-forward', NULL
-    FROM ranking_scores ANTI JOIN live_scores USING (accession)
+    FROM ranking_scores ANTI JOIN (FROM live_scores WHERE is_before_open) USING (accession)
     LEFT JOIN (FROM volatility_bands WHERE forecaster IN (SELECT forecaster FROM volatility_metrics WHERE is_shipped))
         USING (accession)"""
-"""A filing's live score is its score of record. Earlier filings have their out-of-sample one."""
+"""A live score made before the open is the score of record. A late one, often made while the filing's prices were
+still missing, stands only until the filing has an out-of-sample score."""
 
 TABLES = ("live_scores", "ranking_scores", "volatility_bands", "volatility_metrics", "events")
 
