@@ -86,6 +86,14 @@ def test_a_filing_that_the_records_cannot_follow_is_left_out_even_if_breached():
     assert last_day_covered(notices(), day(20)) is None
 
 
+def test_neither_a_later_8k_nor_a_mistyped_year_extends_the_records():
+    listed = notices((5, 5, 30), (40, 40, 70)).with_columns(source=pl.lit("prc.csv"))
+    filed = notices((None, None, 400)).with_columns(source=pl.lit("8-K"), accession=pl.lit("8-K"))
+    assert last_day_covered(pl.concat([listed, filed]), None) == day(70)
+    assert last_day_covered(filed, None) == day(400)
+    assert last_day_covered(pl.concat([listed, notices((None, None, 9000))]), None) == day(70)
+
+
 def test_notices_of_one_breach_are_merged_and_do_not_chain():
     found = distinct_breaches(notices((10, 10, 50), (12, 12, 45), (None, None, 15), (200, 200, 230)), 60)
     assert found.select("began_from", "notices").rows() == [(day(10), 3), (day(200), 1)]

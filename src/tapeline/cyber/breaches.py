@@ -10,6 +10,7 @@ from tapeline.cyber.reactions import FOLLOW_UP_DAYS
 from tapeline.warehouse.tables.cyber import BREACHES, OUTCOMES
 
 SAME_BREACH = timedelta(30)
+LONGEST_SILENCE = timedelta(365)
 
 
 @dataclass
@@ -51,9 +52,18 @@ def _is_same(notice: dict[str, Any], breach: _Breach, lag: timedelta) -> bool:
 
 
 def last_day_covered(notices: pl.DataFrame, stated: date | None) -> date | None:
-    """The day that the user states, or else that of the latest notice of any organization. None without notices."""
-    latest = notices.filter(pl.col("reason").is_null()).select(pl.coalesce("reported_date", "began_from").max()).item()
-    return latest and (stated or latest)
+    """The day that the user states, or else that of the latest notice of any organization. None without notices.
+
+    Too late a day would pass unobserved filings off as not breached. So an 8-K among the filings does not extend the
+    files' records, and nor does a lone notice long after the rest, which is most likely a mistyped year.
+    """
+    usable = notices.filter(pl.col("reason").is_null())
+    in_files = usable.filter(pl.col("accession").is_null() | (pl.col("source") != pl.col("accession")))
+    day = pl.coalesce("reported_date", "began_from").unique().sort()
+    latest = (in_files if len(in_files) else usable).select(
+        day.filter((day.diff() <= LONGEST_SILENCE).fill_null(True)).max()
+    )
+    return latest.item() and (stated or latest.item())
 
 
 def breach_outcomes(filings: pl.DataFrame, breaches: pl.DataFrame, horizon_days: int, end: date | None) -> pl.DataFrame:
