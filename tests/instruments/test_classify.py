@@ -41,6 +41,12 @@ def test_a_model_that_knows_only_the_rubrics_examples_says_so(tmp_path):
     assert ("1,transition" in done.stdout, "only from the rubric's examples" in done.stderr) == (True, True)
 
 
+def test_labels_are_marked_not_validated_outside_the_csv(tmp_path):
+    (tmp_path / "texts.csv").write_text(f"id,text\n1,{RESULTS}\n")
+    done = CliRunner().invoke(app, ["event_type", str(tmp_path / "texts.csv")])
+    assert done.stdout == "id,event_type\n1,earnings\n" and "not validated" in done.stderr
+
+
 def test_a_missing_column_is_named(tmp_path):
     with pytest.raises(TapelineError, match=r"texts\.csv.*text"):
         classify(tmp_path, "id,body\n1,words\n")

@@ -3,10 +3,11 @@ from typing import Annotated
 
 import typer
 
-from tapeline.cli.label import end_incomplete
+from tapeline.cli.label import NOT_VALIDATED, end_incomplete
 from tapeline.cli.options import Config, Home
 from tapeline.errors import TapelineError
 from tapeline.home import DEFAULT_HOME
+from tapeline.progress import say
 
 app = typer.Typer()
 
@@ -46,4 +47,5 @@ def classify(
     else:
         labels = label_locally(chosen, texts)
     print(as_csv(one_row_each(chosen, table.select("id"), labels, confidence=confidence)), end="")
+    say(NOT_VALIDATED)
     end_incomplete(gaps)

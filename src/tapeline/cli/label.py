@@ -12,6 +12,8 @@ from tapeline.progress import say
 
 app = typer.Typer()
 
+NOT_VALIDATED = "note: these labels are not validated; this command compares them with no gold set"
+
 
 @app.command()
 def label(
@@ -54,6 +56,7 @@ def label(
     elif pilot:
         table, gaps = preview.pilot(project, rubrics[name], span, pilot, retry=retry)
         print(table, end="")
+        say(NOT_VALIDATED)
         end_incomplete(gaps)
     else:
         gaps = label_rubric(project, name, span, direct=direct, retry=retry, wait=wait)

@@ -26,7 +26,7 @@ BREAKDOWNS = {
     "subgroup": (
         "by subgroup",
         "Subgroup",
-        "Industries are SIC divisions. Where a subgroup holds almost only one class, every figure can be low.",
+        "Industries are ranges of SIC codes. Where a subgroup holds almost only one class, every figure can be low.",
     ),
 }
 OF_REFERENCE = "rubric = $rubric AND dimension = $dimension AND reference = $reference AND split = $split"
@@ -41,7 +41,13 @@ def file_stem(*parts: str) -> str:
 
 
 def estimate(title: str, metric: str) -> Col:
-    return Col(title, lambda row: interval(row[metric], row[f"{metric}_low"], row[f"{metric}_high"]))
+    """When every label agrees so does every draw, and an interval of no width would claim certainty."""
+
+    def shown(row: Row) -> str:
+        low, high = row[f"{metric}_low"], row[f"{metric}_high"]
+        return interval(row[metric], None if low == high else low, high)
+
+    return Col(title, shown)
 
 
 def spread(scores: pl.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
@@ -76,7 +82,7 @@ def breakdown_table(name: str, scores: pl.DataFrame, verdict: Row) -> DataTable:
         rows,
         ({"breakdown": "By"} if len(kinds) > 1 else {}) | {"part": heading},
         f"Against {verdict['description']}. {notes} Brackets are 95% bootstrap intervals, which are too narrow for a "
-        "handful of units.",
+        "handful of units, and are left out where every draw gives the same figure.",
     )
 
 

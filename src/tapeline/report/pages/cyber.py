@@ -77,7 +77,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield _tag_table(data["tags"], category)
     yield Heading("The tests in full")
     if scores["specificity"].count():
-        caption = "One point for each scored 10-K that has both measures."
+        caption = f"One point for each scored 10-K that has both measures. {specificity}"
         yield Chart("cyber-groups", "Specificity by size and boilerplate", lambda f: _scatter(f, scores), caption)
     yield from _test_tables(tests, settings, specificity)
     yield _checklist_table(data["features"], scores.height, specificity)

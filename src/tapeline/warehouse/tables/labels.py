@@ -99,7 +99,8 @@ CONSENSUS = Table(
 
 LABELS = Table(
     "labels",
-    "The current label of each unit on each dimension.",
+    "The current label of each unit on each dimension. These are not validated unless label_status says so, and they "
+    "include labels that failed their pass mark; study_labels has those that studies may use, each with its status.",
     key=("rubric", "unit_id", "dimension"),
     columns=(
         RUBRIC,
