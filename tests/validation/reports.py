@@ -5,8 +5,10 @@ from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
+from typer.testing import CliRunner
 
 from projects import make_project, query, submission
+from tapeline.cli import build_app
 
 KINDS = {
     "earnings": ("2.02", "announced its financial results for the quarter, with net sales and earnings per share up"),
@@ -72,6 +74,11 @@ def fill(path, label_of=truth):
     sheet = sheet.with_columns(event_type=pl.Series([label_of(number_in(text)) for text in sheet["passage"]]))
     sheet.write_excel(path) if is_excel else sheet.write_csv(path)
     return sheet
+
+
+def tapeline(*words):
+    """The command line in this process, which saves importing everything again for each command."""
+    return CliRunner().invoke(build_app(), list(map(str, words)), catch_exceptions=False)
 
 
 def one(project, sql):

@@ -2,9 +2,9 @@
 
 import polars as pl
 import pytest
-from validation.reports import CLASSES, accession, one, reports, resettled, status, truth
+from validation.reports import CLASSES, accession, one, reports, resettled, status, tapeline, truth
 
-from projects import command, query, update
+from projects import query, update
 from shared_data import needs_data
 from tapeline.instruments.rubric import BUILT_IN
 
@@ -27,8 +27,8 @@ def half_wrong(n):
 
 def test_ten_filings_run_and_are_marked_not_validated(tmp_path):
     project = reports(tmp_path, 10)
-    done = command("run", "--config", project.config, "--home", project.home)
-    assert done.returncode == 0, done.stderr
+    done = tapeline("run", "--config", project.config, "--home", project.home)
+    assert done.exit_code == 0, done.stderr
     assert status(project)[0] == "not_validated"
     assert one(project, "SELECT count(*), min(status), max(status) FROM study_labels") == (10, *["not_validated"] * 2)
     overview = project.report.read_text(encoding="utf-8")
@@ -42,8 +42,8 @@ def test_a_miss_blocks_and_only_a_pass_lifts_it(tmp_path):
     assert status(project)[0] == "validated" and "gold" not in status(project)[1]
 
     project = resettled(tmp_path, GOLD, gold_file(range(80), half_wrong))
-    done = command("run", "--config", project.config, "--home", project.home)
-    assert done.returncode == 0 and "kept out of the studies" in done.stderr, done.stderr
+    done = tapeline("run", "--config", project.config, "--home", project.home)
+    assert done.exit_code == 0 and "kept out of the studies" in done.stderr, done.stderr
     assert one(project, HEADLINE.format("kappa"))[::3] == (pytest.approx(1 / 3), "gold.csv")
     assert (status(project)[0], one(project, "SELECT count(*) FROM study_labels")) == ("failed", 0)
     assert "Blocked from the studies" in project.report.read_text(encoding="utf-8")

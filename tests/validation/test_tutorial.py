@@ -5,9 +5,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from validation.reports import CLASSES, accession, fill, number_in, one, reports, status, truth
+from validation.reports import CLASSES, accession, fill, number_in, one, reports, status, tapeline, truth
 
-from projects import command, query
+from projects import query
+from tapeline.errors import TapelineError
 
 pytestmark = pytest.mark.slow
 
@@ -18,20 +19,18 @@ def careless(n):
     return CLASSES[(n + 1) % 4] if n % 7 == 0 else truth(n).replace("_", " ").title()
 
 
-def test_from_a_draw_to_a_validated_table_and_a_review(tmp_path):
+def test_from_a_draw_to_a_validated_table_and_a_review(tmp_path, monkeypatch):
     project = reports(tmp_path, 150, vague=10)
     project.remember()
     lines = iter(re.findall(r"^tapeline (.*)", "\n".join(PAGE.read_text(encoding="utf-8").split("```")[1::2]), re.M))
     sheets = tmp_path / "sheets"
-
-    def tapeline(*words):
-        return command(*words, "--home", project.home, cwd=tmp_path)
+    monkeypatch.chdir(tmp_path)
 
     def step(expected):
         line = next(lines)
         assert line.startswith(expected)
-        done = tapeline(*shlex.split(line))
-        assert done.returncode == 0, done.stderr
+        done = tapeline(*shlex.split(line), "--home", project.home)
+        assert done.exit_code == 0, done.stderr
         return done.stdout
 
     assert "test: " in step("gold draw")
@@ -43,7 +42,8 @@ def test_from_a_draw_to_a_validated_table_and_a_review(tmp_path):
     disputed = sum(number_in(text) % 7 == 0 for text in first["passage"])
     assert one(project, "SELECT sum(disputed)::INTEGER FROM gold_sets") == disputed
     assert one(project, "SELECT count(*) FROM gold_frames") == 0
-    assert "is not ready" in tapeline("gold", "test", "event_type").stderr
+    with pytest.raises(TapelineError, match="is not ready"):
+        tapeline("gold", "test", "event_type", "--home", project.home)
 
     step("gold adjudicate")
     assert len(fill(sheets / "event_type-main-disputes.xlsx")) == disputed
