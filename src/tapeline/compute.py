@@ -1,5 +1,6 @@
 """Spreading work over processes. Workers compute; the caller commits."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
@@ -28,6 +29,7 @@ def parallel_map(
     workers = workers or loky.cpu_count()
     # loky neither forks, which can hang Polars, nor imports the user's script again. Idle workers leave by themselves.
     executor: Executor = loky.get_reusable_executor(workers, timeout=10)
+    warnings.filterwarnings("ignore", "A worker stopped while")  # one left as work arrived, and loky replaces it
     size = max(1, min(LARGEST_CHUNK, len(items) // (8 * workers)))
     running: deque[Future[list[Result]]] = deque()
     for start in range(0, len(items), size):

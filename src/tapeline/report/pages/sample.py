@@ -18,11 +18,9 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
     if forms.is_empty():
         yield Notice("No filings have been read. Name some under [inputs] or [edgar] in the settings.", headline=True)
     else:
-        yield Text(
-            f"The warehouse holds {forms['filings'].sum():,} filings, {forms['with_document'].sum():,} of them with a "
-            "document. The rest are known from an index alone: they have returns, and no labels.",
-            headline=True,
-        )
+        total, with_document = forms["filings"].sum(), forms["with_document"].sum()
+        rest = f", {with_document:,} of them with a document. The rest are known from an index, and have no labels"
+        yield Text(f"The warehouse holds {total:,} filings{rest if with_document != total else ''}.", headline=True)
         columns = [
             Col("Form", "form", is_text=True),
             Col("Filings", "filings", ","),
