@@ -83,7 +83,11 @@ def _downloaded(step: Step, *sources: str) -> list[Path]:
     return [step.home / file for file in step.warehouse.read(query, sources=list(sources))["file"]]
 
 
-@asset(tables.PRICES, reads=["trading_days", "market_downloads"], uses=lambda s: (s.inputs.prices, s.inputs.date_order))
+@asset(
+    tables.PRICES,
+    reads=["trading_days", "market_downloads"],
+    uses=lambda s: (s.inputs.prices, s.inputs.date_order, s.market.closes_are_adjusted),
+)
 def prices(step: Step) -> None:
     """A return is taken inside one file, between consecutive trading days. Files that disagree are an error."""
     from tapeline.market.prices import read_prices
@@ -91,7 +95,8 @@ def prices(step: Step) -> None:
     inputs = step.settings.inputs
     days = step.warehouse.read("SELECT date FROM trading_days ORDER BY date")["date"]
     files = inputs.prices or _downloaded(step, "yahoo", "tiingo")
-    step.warehouse.replace(tables.PRICES, read_prices(files, days, inputs.date_order))
+    bars = read_prices(files, days, inputs.date_order, closes_are_adjusted=step.settings.market.closes_are_adjusted)
+    step.warehouse.replace(tables.PRICES, bars)
 
 
 @asset(tables.FACTORS, reads=["market_downloads"], uses=lambda s: (s.inputs.factors, s.inputs.date_order))

@@ -54,7 +54,7 @@ def test_any_order_and_any_gaps(tmp_path_factory, closes, random):
     random.shuffle(rows)
     path = tmp_path_factory.getbasetemp() / "ABC.csv"
     path.write_text("\n".join(["date,close", *rows]))
-    found = dict(read_prices([path], days)["date", "ret"].drop_nulls().rows())
+    found = dict(read_prices([path], days, closes_are_adjusted=True)["date", "ret"].drop_nulls().rows())
     assert found == {days[11000 + day]: closes[day] / closes[day - 1] - 1 for day in closes if day - 1 in closes}
 
 
@@ -127,8 +127,8 @@ def test_two_files_are_never_spliced(read):
     old = "date,close\n2024-01-02,100\n2024-01-03,110\n"
     agreeing = "date,close\n2024-01-03,110\n2024-01-04,121\n"
     assert returns(read(agreeing, old, name="A.csv")) == {("A", 3): 0.1, ("A", 4): 0.1}
-    after_a_split = "date,close\n2024-01-04,60.5\n2024-01-05,121\n"
-    assert returns(read(old, after_a_split, name="A.csv")) == {("A", 3): 0.1, ("A", 5): 1}
+    after_a_split = "date,close\n2024-01-04,60.5\n2024-01-05,72.6\n"
+    assert returns(read(old, after_a_split, name="A.csv")) == {("A", 3): 0.1, ("A", 5): 0.2}
     with pytest.raises(TapelineError, match=r"0/A\.csv and .*1/A\.csv disagree about A on 2024-01-03"):
         read(old, "date,close\n2024-01-03,55\n2024-01-04,60.5\n", name="A.csv")
 
@@ -198,3 +198,20 @@ def test_real_layouts_agree_with_yahoo(name, security, rows):
     assert errors.median() < 5e-5
     assert errors.max() < 3e-3  # Nasdaq's closes leave out dividends
     assert prices["date"].min() > date(2018, 1, 1)
+
+
+@pytest.mark.parametrize(("close", "move"), [(50.5, "-50%"), (68, "-32%"), (990, r"\+890%")])
+def test_a_jump_in_closes_alone_is_refused_as_a_possible_split(read, close, move):
+    with pytest.raises(
+        TapelineError, match=f"AAA.csv: the close of AAA moves {move} on 2024-01-03, which may be a split"
+    ):
+        read(f"Date,Close\n2024-01-02,100\n2024-01-03,{close}\n", name="AAA.csv")
+
+
+@pytest.mark.parametrize(
+    ("header", "vouched"),
+    [("Adj Close,Volume", False), ("Close,Stock Splits", False), ("Close/Last,Volume", False), ("Close,Volume", True)],
+)
+def test_a_crash_in_closes_that_are_known_to_be_adjusted_is_kept(tmp_path, header, vouched):
+    (path := tmp_path / "AAA.csv").write_text(f"Date,{header}\n2024-01-02,100,0\n2024-01-03,50,0\n")
+    assert returns(read_prices([path], trading_days()["date"], closes_are_adjusted=vouched)) == {("AAA", 3): -0.5}

@@ -60,6 +60,12 @@ def read_layout(sheet: Sheet, date_order: DateOrder | None = None) -> pl.DataFra
     return pl.concat(typed(part, FIELDS, date_order=date_order).with_columns(ticker=pl.lit(t)) for t, part in parts)
 
 
+def is_split_adjusted(sheet: Sheet) -> bool:
+    """Whether the header is yfinance's or Nasdaq's, whose closes always are."""
+    marks = {heading_key("Stock Splits"), heading_key("Close/Last")}
+    return _is_stacked(sheet) or not marks.isdisjoint(map(heading_key, sheet.header))
+
+
 def _is_stacked(sheet: Sheet) -> bool:
     if not sheet.header or heading_key(sheet.header[0]) != "price":
         return False

@@ -11,7 +11,7 @@ import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
-from tapeline.market.price_layouts import VALUES, open_prices, read_layout
+from tapeline.market.price_layouts import VALUES, is_split_adjusted, open_prices, read_layout
 from tapeline.market.symbols import normal_ticker, ticker_in_file_name
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import refuse_rows, require_values
@@ -30,6 +30,8 @@ CRSP_MISSING = [-44.0, -55.0, -66.0, -77.0, -88.0, -99.0]
 # Room for rounding: Yahoo keeps about seven digits, and CRSP six decimals.
 SAME_PRICE = 1e-5
 SAME_RETURN = 1e-4
+# A 3-for-2 split on a day when the stock gains 5%, and a 1-for-2 on a day when it loses 10%.
+SPLIT_FALL, SPLIT_RISE = -0.3, 0.8
 
 ret, security, date, file = (pl.col(name) for name in ("ret", "security", "date", "file"))
 _same_security = security.eq_missing(security.shift())
@@ -37,29 +39,38 @@ _same_series = _same_security & file.eq_missing(file.shift())
 _same_date = date.eq_missing(date.shift())
 
 
-def read_prices(paths: Iterable[Path], days: pl.Series, date_order: DateOrder | None = None) -> pl.DataFrame:
+def read_prices(
+    paths: Iterable[Path], days: pl.Series, date_order: DateOrder | None = None, *, closes_are_adjusted: bool = False
+) -> pl.DataFrame:
     """One row per security and trading day, with the columns of SCHEMA. `days` holds the trading days in order."""
-    return _prices(map(open_prices, table_files(paths)), days, date_order)
+    return _prices(map(open_prices, table_files(paths)), days, date_order, closes_are_adjusted)
 
 
 def prices_from_sheet(sheet: Sheet, days: pl.Series, date_order: DateOrder | None = None) -> pl.DataFrame:
     """`read_prices` for a table that is already open."""
-    return _prices([sheet], days, date_order)
+    return _prices([sheet], days, date_order, closes_are_adjusted=False)
 
 
-def _prices(sheets: Iterable[Sheet], days: pl.Series, date_order: DateOrder | None) -> pl.DataFrame:
+def _prices(
+    sheets: Iterable[Sheet], days: pl.Series, date_order: DateOrder | None, closes_are_adjusted: bool
+) -> pl.DataFrame:
     # Files that fill the same columns are worked on together, as a folder often holds thousands of them.
     files: list[Path] = []
+    doubtful: list[int] = []
     alike: dict[frozenset[str], list[pl.DataFrame]] = defaultdict(list)
     for sheet in sheets:
         table = read_layout(sheet, date_order)
         has = frozenset(column.name for column in table if column.null_count() < table.height)
         if table.height:
             alike[has].append(_checked(sheet.path, table, has).with_columns(file=pl.lit(len(files), pl.UInt32)))
+            if not (closes_are_adjusted or has & VALUES != {"close"} or is_split_adjusted(sheet)):
+                doubtful.append(len(files))
             files.append(sheet.path)
     if not files:
         return SCHEMA.to_frame()
     bars = pl.concat(_bars(files, pl.concat(alike.pop(has), rechunk=True), has, days) for has in list(alike))
+    if doubtful:
+        _refuse_possible_splits(files, bars.filter(file.is_in(doubtful)))
     delistings = bars.select(*KEY, "dlret").drop_nulls().unique(KEY, keep="first")
     if len(files) > 1 or delistings.height:
         bars = _with_delistings(_merged(files, bars).drop("dlret"), delistings)
@@ -134,7 +145,7 @@ def _named(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_adjusted_closes(table: pl.DataFrame, has: frozenset[str]) -> pl.DataFrame:
-    """A file with no adjusted close is taken to be adjusted already, as yfinance's, Stooq's and Nasdaq's are."""
+    """A lone close stands in for the adjusted one, as yfinance's, Stooq's and Nasdaq's do."""
     nothing = pl.lit(None, pl.Float64)
     adjusted = "adj_close" if "adj_close" in has else "close"
     return table.with_columns(adj_close=adjusted, ret=nothing, dlret=nothing, is_delisting=False)
@@ -173,6 +184,16 @@ def _require_daily(files: Sequence[Path], table: pl.DataFrame) -> None:
     steps = table.group_by("file").agg(pl.sum("follows", "is_next_day"))
     for number in steps.filter(pl.col("follows") >= 5, is_next_day=0)["file"].sort():
         raise TapelineError(f"{files[number]}: no two rows are on consecutive trading days; Tapeline needs daily data")
+
+
+def _refuse_possible_splits(files: Sequence[Path], bars: pl.DataFrame) -> None:
+    """In closes alone a split looks like a crash. Keeping the one or dropping the other would both bias a study."""
+    for jump in bars.filter(~ret.is_between(SPLIT_FALL, SPLIT_RISE)).head(1).to_dicts():
+        raise TapelineError(
+            f"{files[jump['file']]}: the close of {jump['security']} moves {jump['ret']:+.0%} on {jump['date']}, which "
+            "may be a split; give adjusted closes, or if these are adjusted, name the column adj_close or set "
+            "[market] closes_are_adjusted = true"
+        )
 
 
 def _merged(files: Sequence[Path], bars: pl.DataFrame) -> pl.DataFrame:

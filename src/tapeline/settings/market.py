@@ -14,6 +14,8 @@ class Market(Section):
 
     benchmark: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] = "SPY"
     """The market return: a ticker or permno among the prices, or "fama-french" for Mkt-RF plus RF."""
+    closes_are_adjusted: bool = False
+    """Vouch that files with only a close are adjusted for splits. Otherwise a jump that may be one is an error."""
     source: Literal["yahoo", "tiingo", "none"] | None = Field(default=None, examples=["yahoo"])
     """Where to download prices when [inputs] prices is empty. Unset, Yahoo if filings come from EDGAR. Tiingo's key
     goes in the environment variable TIINGO_API_KEY."""
