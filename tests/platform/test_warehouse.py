@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from hypothesis import strategies as st
 import tapeline
 from projects import query
 from tapeline.errors import TapelineError
+from tapeline.warehouse.lineage import tables_in
 from tapeline.warehouse.schema import Column, Table, registry
+from tapeline.warehouse.sql_files import sql_files
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.filings import REJECTS
 
@@ -79,11 +82,27 @@ def test_history_is_only_appended_and_nan_is_stored_as_null(tmp_path):
 
 def test_a_query_cannot_read_an_undeclared_table(tmp_path):
     warehouse = Warehouse(tmp_path, hidden=frozenset({"filings"}))
-    for sql in ("FROM filings", "SELECT (SELECT 1 FROM rejects JOIN filings ON true)"):
+    for sql in (
+        "FROM filings",
+        "SELECT (SELECT 1 FROM rejects JOIN filings ON true)",
+        "FROM rejects AS r, filings",
+        'FROM main."Filings"',
+        "WITH filings AS (FROM filings) FROM filings",
+    ):
         with pytest.raises(ValueError, match="reads filings"):
             warehouse.read(sql)
+        with pytest.raises(ValueError, match="reads filings"):
+            warehouse.replace(REJECTS, sql)
+        with pytest.raises(ValueError, match="reads filings"):
+            warehouse.replace(REJECTS, rows(), f"EXISTS ({sql})")
+    assert warehouse.read("SELECT 'from filings' AS filings").item() == "from filings"
     assert len(warehouse.read("WITH filings AS (SELECT 1) FROM filings")) == 1
     assert len(warehouse.read("FROM filings", filings=pl.DataFrame({"a": [1, 2]}))) == 2
+
+
+@pytest.mark.parametrize("model", sql_files("staging", "marts", "tests"), ids=lambda model: model.name)
+def test_a_sql_file_names_each_table_with_ref(model):
+    assert tables_in(model.select) & set(registry()) == set(model.refs)
 
 
 def test_writers_in_several_processes_lose_nothing(tmp_path):
@@ -144,6 +163,32 @@ def test_a_new_connection_sees_new_rows_while_an_old_one_keeps_its_own(tmp_path)
     assert not (tmp_path / "warehouse.duckdb.wal").exists()
     with pytest.raises(duckdb.Error, match="read-only"):
         old.execute("DELETE FROM rejects")
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_a_home_without_hard_links_or_write_access_can_be_read(tmp_path, monkeypatch, is_writable):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("os.link", refuse)
+    monkeypatch.setattr("os.access", lambda *_: is_writable)
+    warehouse, connections = Warehouse(tmp_path), []
+    for source in ("old", "new"):
+        warehouse.replace(REJECTS, rows(source))
+        warehouse.publish()
+        connections.append(tapeline.connect(tmp_path))
+    warehouse.replace(REJECTS, rows("unpublished"))
+    assert [c.sql("SELECT source FROM rejects").fetchall()[0][0] for c in connections] == ["old", "new"]
+    assert sources(tmp_path) == ["unpublished" if is_writable else "new"]
+
+
+def test_the_published_copy_can_be_read_without_the_rest_of_its_home(tmp_path):
+    warehouse = Warehouse(tmp_path)
+    warehouse.replace(REJECTS, rows("shared"))
+    warehouse.publish()
+    shutil.rmtree(warehouse.live.parent)
+    assert sources(tmp_path) == ["shared"]
+    assert not warehouse.live.parent.exists()
 
 
 def test_a_newer_format_is_refused_untouched(tmp_path):

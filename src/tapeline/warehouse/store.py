@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,8 +104,10 @@ class Warehouse:
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A read-only connection to the tables as they are now."""
-        if not self.live.exists():
+        if not (self.live.exists() or self.published.exists()):
             raise TapelineError(f"{self.home} holds no warehouse; make one with `tapeline run` or `tapeline demo`")
+        if not (self.live.exists() and os.access(self.live.parent, os.W_OK)):  # another's home, or the copy alone
+            return self._open_published()
         self.publish()
         try:
             return self._open_published()
@@ -115,9 +117,13 @@ class Warehouse:
 
     def _open_published(self) -> duckdb.DuckDBPyConnection:
         # Within a process DuckDB reuses an open database by path, which after a swap would serve the old rows.
-        with tempfile.TemporaryDirectory(dir=self.live.parent) as folder:
-            alias = Path(folder) / self.published.name
-            os.link(self.published, alias)
+        with ExitStack() as scratch:
+            try:
+                folder = scratch.enter_context(tempfile.TemporaryDirectory(dir=self.live.parent))
+                os.link(self.published, alias := Path(folder) / self.published.name)
+            except OSError:  # a home that cannot be written, or a drive without hard links
+                folder = scratch.enter_context(tempfile.TemporaryDirectory())
+                shutil.copyfile(self.published, alias := Path(folder) / self.published.name)
             connection = duckdb.connect(alias, read_only=True, config=OFFLINE | {"temp_directory": f"{folder}.tmp"})
         self._check_format(connection)
         connection.execute("SET GLOBAL TimeZone = 'UTC'")

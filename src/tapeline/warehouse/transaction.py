@@ -4,7 +4,6 @@ A query takes its values as keyword arguments: a Polars frame is visible as a ta
 bound to `$name`. Values are never pasted into SQL.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
+from tapeline.warehouse.lineage import tables_in
 from tapeline.warehouse.schema import Table
 
 
@@ -30,13 +30,14 @@ class Transaction:
         self._hidden = hidden
 
     def read(self, sql: str, /, **values: Any) -> pl.DataFrame:
+        self._refuse_undeclared(sql, values)
         with self._bound(sql, values) as parameters:
             return self._connection.sql(sql, params=parameters).pl()
 
     def execute(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
         """Rows as tuples. Tables are changed with the methods below, which keep their revisions."""
-        with self._bound(sql, values) as parameters:
-            return self._connection.execute(sql, parameters).fetchall()
+        self._refuse_undeclared(sql, values)
+        return self._execute(sql, **values)
 
     def replace(self, table: Table, rows: pl.DataFrame | str, /, where: str = "true", **values: Any) -> None:
         """Make `rows` (a frame or a SELECT) the whole of the table, or of the part that `where` picks out.
@@ -45,8 +46,9 @@ class Transaction:
         """
         self._refuse_history(table)
         name = table.name
+        self._refuse_undeclared(f"FROM {name} WHERE {where}", values)
         self._stage(table, rows, values)
-        self.execute(
+        self._execute(
             f"""CREATE OR REPLACE TEMP TABLE _held AS SELECT rowid AS id FROM {name} WHERE {where}
                 UNION SELECT {name}.rowid FROM {name} SEMI JOIN _new ON {_same(table.key, name, "_new")}""",
             **values,
@@ -69,20 +71,22 @@ class Transaction:
 
     def delete(self, table: Table, /, where: str, **values: Any) -> None:
         self._refuse_history(table)
+        self._refuse_undeclared(f"FROM {table.name} WHERE {where}", values)
         self._revise(table, self._count(f"DELETE FROM {table.name} WHERE {where}", **values))
 
     def _stage(self, table: Table, rows: pl.DataFrame | str, values: Mapping[str, Any]) -> None:
         if isinstance(rows, pl.DataFrame):
             values = {"_frame": rows.select(table.names)}
             rows = "FROM _frame"
+        self._refuse_undeclared(f"FROM {table.name}, (\n{rows}\n)", values)
         # NaN would pass a null check and then poison every average.
         picked = (
             f"""nullif("{c.name}"::DOUBLE, 'nan')""" if c.type == "DOUBLE" else f'"{c.name}"' for c in table.columns
         )
         self._connection.execute(f"CREATE OR REPLACE TEMP TABLE _new ({table.definition})")
-        self.execute(f"INSERT INTO _new SELECT {', '.join(picked)} FROM (\n{rows}\n)", **values)
+        self._execute(f"INSERT INTO _new SELECT {', '.join(picked)} FROM (\n{rows}\n)", **values)
         key = ", ".join(f'"{name}"' for name in table.key)
-        if repeated := self.execute(f"SELECT {key} FROM _new GROUP BY ALL HAVING count(*) > 1 LIMIT 1"):
+        if repeated := self._execute(f"SELECT {key} FROM _new GROUP BY ALL HAVING count(*) > 1 LIMIT 1"):
             raise ValueError(f"two rows for {table.name} have the key {repeated[0]}")
 
     def _insert_new_keys(self, table: Table) -> int:
@@ -93,7 +97,11 @@ class Transaction:
         )
 
     def _count(self, sql: str, /, **values: Any) -> int:
-        return int(self.execute(sql, **values)[0][0])
+        return int(self._execute(sql, **values)[0][0])
+
+    def _execute(self, sql: str, /, **values: Any) -> list[tuple[Any, ...]]:
+        with self._bound(sql, values) as parameters:
+            return self._connection.execute(sql, parameters).fetchall()
 
     def _revise(self, table: Table, changed_rows: int) -> None:
         if changed_rows:
@@ -104,19 +112,19 @@ class Transaction:
         if table.is_history:
             raise ValueError(f"{table.name} is a record of what happened, and can only be appended to")
 
+    def _refuse_undeclared(self, select: str, values: Mapping[str, Any]) -> None:
+        if not self._hidden:
+            return
+        frames = {name for name, value in values.items() if isinstance(value, pl.DataFrame)}
+        if undeclared := self._hidden & tables_in(select) - frames:
+            raise ValueError(f"the query reads {', '.join(sorted(undeclared))}, which the asset does not declare")
+
     @contextmanager
     def _bound(self, sql: str, values: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         values = {**self._values, **values}
         frames = {name: value for name, value in values.items() if isinstance(value, pl.DataFrame)}
-        if self._hidden and (undeclared := self._hidden & self._tables_in(sql) - set(frames)):
-            raise ValueError(f"the query reads {', '.join(sorted(undeclared))}, which the asset does not declare")
         for name, frame in frames.items():
             self._connection.register(name, frame.to_arrow())
         yield {name: values[name] for name in self._connection.extract_statements(sql)[0].named_parameters}
         for name in frames:
             self._connection.unregister(name)
-
-    @staticmethod
-    def _tables_in(sql: str) -> set[str]:
-        sources = set(re.findall(r"\b(?:from|join)\s+(\w+)", sql := re.sub(r"--.*", "", sql).lower()))
-        return sources - set(re.findall(r"\b(\w+)\s+as\s*\(", sql))
