@@ -1,6 +1,7 @@
 import signal
 import subprocess
 from dataclasses import replace
+from datetime import timedelta
 
 import dagster as dg
 import pytest
@@ -10,7 +11,7 @@ from projects import TAPELINE, command, make_project, query, submission, update
 from tapeline.graph.checks import checks_of
 from tapeline.graph.execute import run_node
 from tapeline.graph.factory import build_definitions
-from tapeline.graph.instance import open_instance
+from tapeline.graph.instance import open_instance, reap_killed_runs, run_lock
 from tapeline.graph.nodes import all_nodes, upstream_of
 from tapeline.graph.run import materialize
 from tapeline.graph.stamps import out_of_date
@@ -85,6 +86,30 @@ def test_years_are_run_apart_and_add_up(project):
     assert node("filings") in out_of_date(project, upstream_of(["filings"]), [2023, 2024])
     update(project, "filings", years=[2024])
     assert query(project.home, "SELECT fiscal_year FROM filings ORDER BY 1").rows() == [(2023,), (2024,)]
+
+
+def test_a_run_of_some_years_names_those_that_it_left_on_old_settings(project, tmp_path):
+    for year in (2022, 2023):
+        update(project, "label_units", "filings", years=[year])
+    assert materialize(project, [2023], ["label_units"]).warnings == []
+    changed = make_project(tmp_path, SETTINGS + '[labelling]\nrubrics = "cyber"\n')
+    update(changed, "label_units", years=[2023])
+    [warning] = materialize(changed, [2023], ["label_units"]).warnings
+    assert "the rows of 2022 date" in warning and "--years 2022-2023" in warning
+    update(changed, "label_units", years=[2022, 2023])
+    assert materialize(changed, [2023], ["label_units"]).warnings == []
+
+
+@pytest.mark.parametrize("status", ["NOT_STARTED", "STARTING", "STARTED", "CANCELING"])
+def test_a_run_killed_before_it_took_its_lock_does_not_hold_up_the_sensors(tmp_path, monkeypatch, status):
+    with dg.DagsterInstance.ephemeral() as instance:
+        killed, working = (instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus(status))) for _ in "ab")
+        with run_lock(tmp_path, working.run_id):
+            reap_killed_runs(instance, tmp_path)
+            assert not instance.get_run_by_id(killed.run_id).is_finished
+            monkeypatch.setattr("tapeline.graph.instance.LONGEST_START", timedelta(seconds=-1))
+            reap_killed_runs(instance, tmp_path)
+        assert [instance.get_run_by_id(run.run_id).is_finished for run in (killed, working)] == [True, False]
 
 
 def test_a_step_that_fails_or_leaves_gaps_stays_out_of_date(project):

@@ -1,6 +1,8 @@
 """Dagster's own storage, which lives in the home so that the CLI's runs show in the UI."""
 
 import json
+import time
+from datetime import timedelta
 from pathlib import Path
 
 import dagster as dg
@@ -8,6 +10,9 @@ from filelock import FileLock, Timeout
 
 from tapeline.atomic import replacing
 from tapeline.warehouse.store import Warehouse
+
+LONGEST_START = timedelta(minutes=10)
+"""A run takes its lock seconds after it is launched. One with no lock after this long was killed on the way."""
 
 OURS = "# Tapeline rewrites this file. To keep your own changes, delete this line.\n"
 INSTANCE_SETTINGS = """\
@@ -52,12 +57,19 @@ def run_lock(home: Path, run_id: str) -> FileLock:
 
 def reap_killed_runs(instance: dg.DagsterInstance, home: Path) -> None:
     """Mark killed runs as failed. Dagster would count them as running, and hold a place in its queue, for ever."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
-        lock = run_lock(home, run.run_id)
-        if Path(lock.lock_file).exists():
+    statuses = [dg.DagsterRunStatus(name) for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+    for record in instance.get_run_records(dg.RunsFilter(statuses=statuses)):
+        lock = run_lock(home, record.dagster_run.run_id)
+        if Path(lock.lock_file).exists() or _silence(instance, record) > LONGEST_START:
             try:
                 with lock.acquire(blocking=False):
-                    instance.report_run_failed(run, "The run's process was killed.")
+                    instance.report_run_failed(record.dagster_run, "The run's process was killed.")
             except Timeout:
                 continue
             Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _silence(instance: dg.DagsterInstance, record: dg.RunRecord) -> timedelta:
+    """The time since a run last gave a sign of life."""
+    latest = instance.get_records_for_run(record.dagster_run.run_id, limit=1, ascending=False).records
+    return timedelta(seconds=time.time() - (latest[0].timestamp if latest else record.update_timestamp.timestamp()))

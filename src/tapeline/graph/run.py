@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tapeline.fiscal_years import all_years
 from tapeline.graph.node import Node
 from tapeline.graph.nodes import all_nodes, upstream_of
-from tapeline.graph.stamps import out_of_date
+from tapeline.graph.stamps import left_behind, out_of_date
 from tapeline.project import Project
 
 if TYPE_CHECKING:
@@ -36,6 +36,12 @@ def materialize(project: Project, years: Sequence[int] | None = None, targets: C
     stale = out_of_date(project, nodes, years)
     project.remember()
     run = _execute(project, stale, years) if stale else Run([], [], [], [])
+    if not run.failures and list(years) != list(all_years()) and (behind := left_behind(project, nodes, years)):
+        span = f"{min(*behind, *years)}-{max(*behind, *years)}"
+        run.warnings.append(
+            f"the studies span all years, and the rows of {', '.join(map(str, behind))} date from before the "
+            f"settings or inputs changed; run --years {span} to bring them up to date"
+        )
     project.warehouse.publish()
     return run
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from tapeline.fingerprint import code_version, fingerprint
 from tapeline.graph.node import Node
+from tapeline.graph.nodes import all_nodes
 from tapeline.project import Project
 from tapeline.warehouse.store import Warehouse
 
@@ -32,14 +34,26 @@ class Stamps:
         return cls(project, dict(revisions), {(asset, year): stamp for asset, year, stamp in stored})
 
     def due(self, node: Node) -> str:
-        """The stamp that the node would have if it ran now."""
-        revisions = [self.revisions.get(name) for name in node.reads]  # an asset that makes a file has none
-        return fingerprint([code_version(), node.uses(self.project.settings), revisions])
+        """The stamp that the node would have if it ran now. Its first half covers what all fiscal years share."""
+        revisions = {name: self.revisions.get(name) for name in node.reads}  # an asset that makes a file has none
+        shared = [number for name, number in revisions.items() if name not in _yearly_tables()]
+        common = fingerprint([code_version(), node.uses(self.project.settings), shared])
+        return f"{common}:{fingerprint(revisions)}"
+
+    def outdated_years(self, node: Node) -> set[int]:
+        """The fiscal years in which the node last ran on other settings, code, or inputs that span the years."""
+        common = self.due(node).partition(":")[0]
+        return {year for (name, year), old in self.stored.items() if name == node.name and not old.startswith(common)}
 
     def is_current(self, node: Node, years: Iterable[int], due: str) -> bool:
         if node.always(self.project.settings) or (node.makes and not (self.project.home / node.makes).exists()):
             return False
         return all(self.stored.get((node.name, part)) == due for part in parts(node, years))
+
+
+@cache
+def _yearly_tables() -> frozenset[str]:
+    return frozenset(name for node in all_nodes() if node.by_year for name in node.assets)
 
 
 def store_stamp(warehouse: Warehouse, node: Node, years: Iterable[int], stamp: str | None) -> None:
@@ -62,3 +76,12 @@ def out_of_date(project: Project, nodes: Sequence[Node], years: Sequence[int]) -
             changing.update(node.assets)
             stale.append(node)
     return stale
+
+
+def left_behind(project: Project, nodes: Sequence[Node], years: Sequence[int]) -> list[int]:
+    """The other fiscal years whose filings are in the studies, with rows that a run of these years left outdated."""
+    held = project.warehouse.read("SELECT DISTINCT fiscal_year FROM filings")["fiscal_year"]
+    if not (others := set(held) - set(years)):
+        return []
+    stamps = Stamps.read(project)
+    return sorted(others & {year for node in nodes if node.by_year for year in stamps.outdated_years(node)})
