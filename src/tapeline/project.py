@@ -55,7 +55,7 @@ def open_project(home: Path, config: Path | None = None, overrides: Overrides | 
     if config is None and record:
         config = record["config"] and home / record["config"]
         overrides = _merged(record["overrides"], overrides)
-    if config is None and not record and DEFAULT_SETTINGS.exists():
+    if config is None and DEFAULT_SETTINGS.exists():
         config = DEFAULT_SETTINGS
     values = _merged(read_toml(config) if config else {}, overrides)
     settings = validate(Settings, values, config or Path("options"))

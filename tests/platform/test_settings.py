@@ -1,5 +1,6 @@
 import re
 import tomllib
+import traceback
 
 import pytest
 
@@ -54,6 +55,22 @@ def test_a_home_remembers_its_settings_even_when_moved(tmp_path):
     open_project(tmp_path / "a", tmp_path / "a" / "s.toml", {"market": {"benchmark": "VTI"}}).remember()
     settings = open_project((tmp_path / "a").rename(tmp_path / "b")).settings
     assert (settings.compute.workers, settings.market.benchmark) == (3, "VTI")
+
+
+def test_a_settings_file_written_after_a_run_on_options_alone_is_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    open_project(tmp_path / "home", None, {"market": {"benchmark": "VTI"}}).remember()
+    (tmp_path / "tapeline.toml").write_text("[compute]\nworkers = 3")
+    settings = open_project(tmp_path / "home").settings
+    assert (settings.compute.workers, settings.market.benchmark) == (3, "VTI")
+
+
+@pytest.mark.parametrize("name", ["api_key", "key_env"])
+def test_a_key_pasted_into_the_settings_reaches_no_traceback(tmp_path, name):
+    key = "sk-" + "x7" * 4
+    with pytest.raises(TapelineError, match=name) as raised:
+        make_project(tmp_path, f'[labelling]\nannotators = [{{provider = "openai", {name} = "{key}"}}]')
+    assert key not in "".join(traceback.format_exception(raised.value))
 
 
 def test_real_and_simulated_data_never_share_a_home(tmp_path):

@@ -13,7 +13,10 @@ from tapeline.errors import TapelineError, did_you_mean
 class Section(BaseModel):
     """A table of a TOML file. An attribute's docstring documents the key."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    # Dagster logs a whole traceback, and a faulty value may be a key that was pasted in.
+    model_config = ConfigDict(
+        frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
 
     @validator(mode="before")
     @classmethod
