@@ -2,13 +2,14 @@
 
 import json
 import shutil
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from llm.study import TEXTS, TRUTH
 
 from tapeline.errors import TapelineError
 from tapeline.llm.dispatch import open_dispatches
+from tapeline.llm.provider import TIMEOUT_SECONDS
 
 pytestmark = pytest.mark.slow
 
@@ -57,6 +58,25 @@ def test_a_batch_that_is_not_listed_yet_is_given_time(study, server, provider):
     assert study.label().labels["label"].null_count() == len(TEXTS)
     server.are_batches_listed_late = False
     assert (study.label().labels["label"].to_list(), server.steps["create"]) == (TRUTH, 1)
+
+
+def test_a_slow_failure_to_create_does_not_use_up_that_time(study, server, monkeypatch):
+    from tapeline.llm.openai_api import OpenAI
+
+    create, waited = OpenAI.create, []
+
+    class Clock(datetime):
+        @staticmethod
+        def now(zone):
+            return datetime.now(zone) + timedelta(seconds=sum(waited))
+
+    def slowly(*arguments):
+        waited.append(TIMEOUT_SECONDS)
+        return create(*arguments)
+
+    monkeypatch.setattr("tapeline.llm.batches.datetime", Clock)
+    monkeypatch.setattr(OpenAI, "create", slowly)
+    test_a_batch_that_is_not_listed_yet_is_given_time(study, server, "openai")
 
 
 @pytest.mark.parametrize("status", [429, 500])

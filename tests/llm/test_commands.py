@@ -12,6 +12,7 @@ from llm.vendors import KEY
 from projects import command, make_project, query, submission, update
 from tapeline.graph.factory import EVERYTHING, build_definitions
 from tapeline.graph.run import year_tags
+from tapeline.llm.dispatch import has_open_dispatches
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +86,18 @@ def test_the_sensor_collects_batches_and_carries_on_only_the_years_that_were_ask
     assert definitions.resolve_job_def(EVERYTHING).execute_in_process(tags=request.tags, asset_selection=wanted).success
     assert query(project.home, "SELECT fiscal_year, agreement FROM labels").rows() == [(2024, "consensus")] * 4
     assert (tick().skip_message, server.billed.total()) == ("No batch is open.", 8)
+
+
+@pytest.mark.parametrize(("fate", "follow_ups"), [("ok", ["event_type"]), ("missing", [])])
+def test_a_probes_batch_starts_no_other_rubric_and_no_endless_retries(project, study, server, fate, follow_ups):
+    update(project, "labels")
+    study.home, server.are_batches_held, server.fate = project.home, True, lambda asked: fate
+    study.label(variant="repeat")
+    server.are_batches_held = False
+    definitions = build_definitions(project)
+    tick = definitions.resolve_sensor_def("llm_batches").evaluate_tick(dg.build_sensor_context(definitions=definitions))
+    assert not has_open_dispatches(project.home)
+    assert [request.tags.get("tapeline/rubric") for request in tick.run_requests] == follow_ups
 
 
 def test_a_run_for_a_new_filing_calls_directly(project, server):

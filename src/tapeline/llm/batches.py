@@ -34,6 +34,8 @@ def submit(ledger: Ledger, provider: Provider, dispatch: Dispatch, requests: lis
     except ProviderError as error:
         if error.was_turned_down:
             ledger.close(dispatch)
+        else:  # a timeout has used up the time that the batch is given to appear, so that starts again
+            ledger.record(dispatch.model_copy(update={"created_at": datetime.now(UTC)}))
         raise
     ledger.record(dispatch.model_copy(update={"batch_id": batch_id}))
 
