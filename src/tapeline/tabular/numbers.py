@@ -1,5 +1,6 @@
 """Numbers as people write them: $1,234.50, 1.234,5, (12), 3%."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -19,6 +20,8 @@ SPELLINGS: dict[Mark, str] = {
 def to_numbers(column: Column, beside: Sequence[Column], separator: str | None) -> pl.Series:
     """Float64. `beside` holds the file's numeric columns, which can show what its decimal mark is."""
     values = column.values
+    if values.dtype == pl.Float64 and math.isfinite(values.sum()):
+        return values
     numbers = values.cast(pl.Float64, strict=False)
     is_plain = numbers.null_count() == values.null_count()
     if values.dtype == pl.String and (separator == ";" or not is_plain):

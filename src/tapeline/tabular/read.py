@@ -1,5 +1,6 @@
 """The one reader of users' tables. A file gives the same result however it was saved, or an error that says why not."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -173,7 +174,8 @@ def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Se
     if not _can_hold(values.dtype, field.kind):
         column.refuse(values.is_not_null(), f"is stored as {values.dtype}, which cannot be read as {field.kind}")
     if values.dtype != pl.String:
-        return replace(column, values=values.fill_nan(None)) if values.dtype.is_float() else column
+        has_nan = values.dtype.is_float() and math.isnan(values.sum())  # a sum is far quicker than a query
+        return replace(column, values=values.fill_nan(None)) if has_nan else column
     cell = pl.col(values.name)
     spellings = field.missing if field.kind == "text" else MISSING + field.missing
     if spellings:
