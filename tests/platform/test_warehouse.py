@@ -191,6 +191,15 @@ def test_the_published_copy_can_be_read_without_the_rest_of_its_home(tmp_path):
     assert not warehouse.live.parent.exists()
 
 
+def test_a_process_that_must_wait_for_its_turn_says_so(tmp_path):
+    script = "sys.stderr = sys.stdout\nwith warehouse.turn('labels', 'the labels'): print('begun')"
+    with Warehouse(tmp_path).turn("labels", "the labels"):
+        waiting = start(script, tmp_path)
+        assert waiting.stdout.readline().strip() == b"Waiting for another Tapeline process to finish the labels."
+        assert waiting.poll() is None
+    assert waiting.communicate()[0].strip() == b"begun"
+
+
 def test_a_newer_format_is_refused_untouched(tmp_path):
     warehouse = Warehouse(tmp_path)
     with warehouse.transaction() as transaction:

@@ -45,7 +45,7 @@ def run_node(node: Node, project: Project, years: list[int] | None, resources: A
     with ExitStack() as locks:
         # A second run waits here and then finds the work done, so an older result never overwrites a newer one.
         for part in parts(node, years):
-            locks.enter_context(project.warehouse.lock(f"{node.name}-{part}"))
+            locks.enter_context(project.warehouse.turn(f"{node.name}-{part}", node.name))
         stamps = Stamps.read(project)
         due = stamps.due(node)
         recomputed = not stamps.is_current(node, years, due)

@@ -9,12 +9,10 @@ from pathlib import Path
 from uuid import uuid4
 
 import polars as pl
-from filelock import Timeout
 
 from tapeline.llm.audit import AuditLog, Scrub, audit_line
 from tapeline.llm.dispatch import Dispatch, open_dispatches
 from tapeline.llm.provider import Reply
-from tapeline.progress import say
 from tapeline.warehouse.store import Warehouse
 
 QUESTION = ["annotator", "role", "text_hash", "context"]
@@ -134,17 +132,8 @@ class Ledger:
 @contextmanager
 def open_ledger(home: Path, *, wait: bool = True) -> Iterator[Ledger]:
     """Raises filelock.Timeout if another process has it and `wait` is off."""
-    lock = Warehouse(home).lock("llm")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        if not wait:
-            raise
-        say("Waiting for another Tapeline process to finish its LLM calls.")
-        lock.acquire()
-    try:
+    warehouse = Warehouse(home)
+    with warehouse.turn("llm", "its LLM calls") if wait else warehouse.lock("llm").acquire(blocking=False):
         ledger = Ledger(home)
         yield ledger
         ledger.catch_up()
-    finally:
-        lock.release()

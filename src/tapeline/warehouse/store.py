@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from tapeline.atomic import replacing
 from tapeline.errors import TapelineError
+from tapeline.progress import say
 from tapeline.warehouse.lease import Lease
 from tapeline.warehouse.schema import Table, registry
 
@@ -54,6 +55,18 @@ class Warehouse:
     def lock(self, name: str, *, thread_local: bool = True) -> FileLock:
         """A lock shared by every process that uses this home."""
         return FileLock(self.home / "store" / "locks" / f"{name}.lock", poll_interval=0.01, thread_local=thread_local)
+
+    @contextmanager
+    def turn(self, name: str, work: str) -> Iterator[None]:
+        """Hold a lock that another process may keep for hours, and say so, or the wait would look like a hang."""
+        lock = self.lock(name)
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            say(f"Waiting for another Tapeline process to finish {work}.")
+            held = lock.acquire()
+        with held:
+            yield
 
     @contextmanager
     def transaction(self) -> Iterator["Transaction"]:
