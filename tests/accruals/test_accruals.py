@@ -64,3 +64,11 @@ def test_planted_accruals_are_recovered_and_only_the_modified_model_keeps_revenu
 
     update(make_project(tmp_path, '[accruals]\nfiles = "f.csv"\nleast_firms = 99\n'), "accruals_recovery")
     assert query(project.home, "FROM accruals_recovery").is_empty()
+
+
+def test_a_compustat_export_gives_each_year_its_own_industry(tmp_path):
+    (path := tmp_path / "funda.csv").write_text(
+        "gvkey,fyear,at,sale,rect,ppegt,ib,oancf,sich,sic\n1,,,,,,,,,5080\n"
+        "1,2019,9,8,1,5,2,1,2000,5080\n1,2020,9,8,1,5,2,1,,5080\n"
+    )
+    assert read_fundamentals([path]).select("fiscal_year", "industry").rows() == [(2019, "20"), (2020, "50")]

@@ -21,7 +21,8 @@ FIELDS = (
     Field("firm", "text", ("gvkey", "cik", "permno", "firm id", "ticker", "tic", "company")),
     Field("fiscal_year", "integer", ("fyear", "year", "fy")),
     Field("industry", "text", ("sic2", "sector"), required=False),
-    Field("sic", "integer", ("sic code", "siccd", "sich"), required=False),
+    Field("sic", "integer", ("sic code", "siccd"), required=False),
+    Field("sich", "integer", required=False),
     Field("indfmt", "text", required=False),
     *AMOUNTS,
 )
@@ -45,8 +46,10 @@ def _read(path: Path) -> pl.DataFrame:
         raise TapelineError(f"{path}: it needs total_accruals, or both income (ib) and operating_cash_flow (oancf)")
     # Compustat repeats a financial firm's year in a second format.
     rows = rows.filter(pl.col("indfmt").str.to_uppercase().ne_missing("FS"))
+    # It also has rows with neither a fiscal year nor an amount.
+    rows = rows.remove(pl.all_horizontal(pl.col("fiscal_year", *(field.name for field in AMOUNTS)).is_null()))
     require_values(path, rows, ["firm", "fiscal_year"])
-    sic = pl.col("sic")
+    sic = pl.coalesce("sich", "sic")  # Compustat's sic is today's code, and sich that of the year
     major_group = pl.when(sic >= 100).then(sic // 100).otherwise(sic).cast(pl.String)
     return rows.select(
         # Spreadsheets drop a gvkey's zeros, and pandas adds a decimal.
@@ -59,7 +62,7 @@ def _read(path: Path) -> pl.DataFrame:
         "row",
         total_accruals=pl.coalesce("total_accruals", pl.col("income") - pl.col("operating_cash_flow")),
         industry=pl.coalesce(pl.col("industry").str.to_lowercase(), major_group)
-        if found & {"industry", "sic"}
+        if found & {"industry", "sic", "sich"}
         else pl.lit("all"),
         file=pl.lit(str(path)),
     )
