@@ -28,6 +28,7 @@ def placed(tmp_path, text):
         "Cases\n\nIssuer;Class Period;Sector;Status\nThe Acme Corporation;15.01.2020 - 30.06.2021;Utility;Settled\n",
         'company,class period,sector,outcome\nAcme,"January 15, 2020 to June 30, 2021",Financials,Case settled\n',
         "company,class period,sector,outcome\nAcme,1/15/2020-6/30/2021,Technology,settlement\n",
+        "Filing Name,start,end,sector,status\nAcme Securities Litigation,2020-01-15,2021-06-30,Services,SETTLED\n",
     ],
 )
 def test_a_case_gets_the_filings_of_its_class_period_ends_included(tmp_path, text):
@@ -40,7 +41,7 @@ def test_a_case_gets_the_filings_of_its_class_period_ends_included(tmp_path, tex
 def test_every_case_that_is_left_out_has_its_reason(tmp_path):
     rows = {
         "Acme,,2020-01-01,2020-12-31,dismissed with prejudice": None,
-        ",1,2020-01-01,2020-12-31,Dismissed": "repeats an earlier row",
+        ",1,2020-01-01,2020-12-31,Dismissed": "repeats another row",
         ",1,2020-01-02,2020-12-31,motion to dismiss denied": "neither settled nor dismissed",
         ",1,2020-01-03,2020-12-31,settled": "listed as both settled and dismissed",
         ",1,2020-01-03,2020-12-31,dismissed": "listed as both settled and dismissed",
@@ -53,6 +54,12 @@ def test_every_case_that_is_left_out_has_its_reason(tmp_path):
     cases, inside = placed(tmp_path, HEADER + "\n".join(rows))
     assert cases.sort("row")["reason"].to_list() == list(rows.values())
     assert inside.select("accession", "is_settled").sort("accession").rows() == [("a", False), ("b", False)]
+
+
+def test_of_a_case_listed_twice_the_row_that_dates_its_outcome_is_kept(tmp_path):
+    case = "1,2020-01-01,2020-12-31,settled,"
+    cases, _ = placed(tmp_path, f"cik,start,end,status,resolved\n{case}\n{case}2026-05-01\n")
+    assert cases.filter(pl.col("reason").is_null())["resolved_date"].item() == date(2026, 5, 1)
 
 
 @pytest.mark.parametrize(

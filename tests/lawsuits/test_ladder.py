@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from projects import query
 from tapeline.lawsuits.design import HEADLINE
-from tapeline.lawsuits.ladder import folds_of, ladder_rows, metrics, study_rows
+from tapeline.lawsuits.ladder import TONE, Experiment, evaluate, folds_of, ladder_rows, metrics, study_rows
 from tapeline.lawsuits.learners import fit_learners, random_forest
 from tapeline.settings.lawsuits import Lawsuits
 from tapeline.simulation.lawsuits import draw_cases
@@ -27,6 +27,19 @@ def test_the_published_design_finds_pure_noise_and_the_last_rung_does_not():
     published, unnamed, grouped, forward = rungs.group_by("stage").agg(pl.mean("roc_auc")).sort("stage")["roc_auc"]
     assert published > 0.9 and unnamed > 0.8 and rungs.filter(stage=1)["recall"].min() > 0.8
     assert abs(grouped - 0.5) < 0.08 and abs(forward - 0.5) < 0.08
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("split", ["issuer", "time"])
+def test_the_intervals_are_as_wide_as_the_spread_over_samples_of_noise(split):
+    def result(seed):
+        rows = study_rows(*draw_cases(seed))
+        tones = tuple(name for name in rows.columns if name.startswith(TONE))
+        return evaluate(rows, Lawsuits(trees=10), Experiment("all sectors", split, tones)).values()
+
+    found = pl.DataFrame(row for seed in range(200, 240) for row in result(seed))
+    stated = (found["roc_auc_high"] - found["roc_auc_low"]).mean() / (2 * 1.96)
+    assert found["roc_auc"].std() == pytest.approx(stated, rel=0.25)
 
 
 def test_the_last_rung_finds_a_planted_effect():

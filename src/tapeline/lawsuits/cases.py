@@ -1,5 +1,6 @@
 """Reading the user's list of class actions, and placing each case on an issuer and its filings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +34,8 @@ OUTCOMES = {
     "settled": r"(?i)^(?:case )?settle(?:d|ment)\.?$",
     "dismissed": r"(?i)^(?:case )?(?:voluntar\w+ )?dismiss(?:ed|al)(?: with(?:out)? prejudice)?\.?$",
 }
+# The Securities Class Action Clearinghouse names a case after its company.
+CAPTION = re.compile(r"(?i)^in re:?\s+|\s+securities litigation$")
 # Between the two dates of a class period that is written in one cell.
 UNTIL = r"(?i)^(?<class_start>.+?)(?:\s+(?:-|to|through|thru|until)\s+|\s*[–—]\s*)(?<class_end>.+)$"
 TIGHT = r"^(?<class_start>[^-]+)-(?<class_end>[^-]+)$"
@@ -87,7 +90,7 @@ def place_cases(
             is_settled=pl.when(said.str.contains("|".join(OUTCOMES.values()))).then(said.str.contains("(?i)settle")),
             sector_group=_sector_group(settings),
         )
-        .sort(*same, pl.col("is_settled").is_null(), "file", "row")
+        .sort(*same, pl.col("is_settled").is_null(), "is_resolved_date_assumed", "file", "row")
         .with_row_index("case_id", 1)
     )
     reason = (
@@ -100,7 +103,7 @@ def place_cases(
         .when(pl.col("is_settled").drop_nulls().n_unique().over(same) > 1)
         .then(pl.lit("listed as both settled and dismissed"))
         .when(pl.col("case_id") != pl.col("case_id").min().over(same))
-        .then(pl.lit("repeats an earlier row"))
+        .then(pl.lit("repeats another row"))
     )
     cases = cases.with_columns(reason=reason)
     inside = cases.filter(pl.col("reason").is_null()).join(filings, on="cik")
@@ -113,7 +116,7 @@ def place_cases(
 def _issuer(directory: Directory, cik: int | None, company: str | None) -> tuple[int | None, str | None]:
     if cik or not company:
         return cik or None, "no company or CIK"
-    method, ciks = directory.candidates(company)
+    method, ciks = directory.candidates(CAPTION.sub("", company))
     if method == "same_name":
         return ciks[0], None
     return None, "the name is not certain; give the CIK" if ciks else "no issuer has this name; give the CIK"

@@ -18,6 +18,9 @@ from tapeline.stats.ranking import ranking_draws, roc_auc
 TONE = "tone:"
 DRAWS = 1000
 LEAST_OF_EACH_OUTCOME = 3  # cases
+# In grouped folds each of two cases helps to score the other. Where there is no effect, a chance likeness between them
+# thus counts twice, which doubles the variance that a bootstrap of fixed scores sees. Forward in time it counts once.
+GROUPED_WIDENING = 2**0.5
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,8 @@ def evaluate(rows: pl.DataFrame, settings: Lawsuits, experiment: Experiment) -> 
         return no_result(f"Too few class periods end after {settings.least_training} cases have been resolved.")
     x, y = (rows.select(names).cast(pl.Float64).to_numpy() for names in (experiment.columns, "is_settled"))
     scores = cross_fit(partial(fit_learners, settings.trees), x, y.ravel(), folds).scores
-    return {learner: metrics(rows[tested], scores[learner][tested]) for learner in LEARNERS}
+    widening = GROUPED_WIDENING if experiment.split == "issuer" else 1
+    return {learner: metrics(rows[tested], scores[learner][tested], widening) for learner in LEARNERS}
 
 
 def _too_few(rows: pl.DataFrame) -> bool:
@@ -125,12 +129,13 @@ def _too_few(rows: pl.DataFrame) -> bool:
     )
 
 
-def metrics(rows: pl.DataFrame, score: Floats) -> dict[str, Any]:
+def metrics(rows: pl.DataFrame, score: Floats, widening: float = 1) -> dict[str, Any]:
     """The interval resamples groups, as the filings of a case are one observation of its outcome."""
     truth, said = rows["is_settled"].to_numpy(), score > 0.5
     hits = int((truth & said).sum())
     groups, group = np.unique(rows["group"].to_numpy(), return_inverse=True)
-    low, high = percentile_interval(ranking_draws(truth, score, group, cluster_counts(len(groups), DRAWS)).roc_auc)
+    area, draws = roc_auc(truth, score), ranking_draws(truth, score, group, cluster_counts(len(groups), DRAWS))
+    low, high = np.clip(area + widening * (percentile_interval(draws.roc_auc) - area), 0, 1)
     return {
         "cases": rows["case_id"].n_unique(),
         "filings": len(rows),
@@ -140,7 +145,7 @@ def metrics(rows: pl.DataFrame, score: Floats) -> dict[str, Any]:
         "recall": hits / truth.sum(),
         "precision": hits / said.sum() if said.any() else None,
         "f1": 2 * hits / (truth.sum() + said.sum()),
-        "roc_auc": roc_auc(truth, score),
+        "roc_auc": area,
         "roc_auc_low": low,
         "roc_auc_high": high,
     }

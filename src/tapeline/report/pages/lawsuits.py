@@ -24,12 +24,12 @@ METRICS = (
 NOTES = (
     "Out of sample, by filing, with a settlement as the positive class. Majority is the accuracy of always naming the "
     "commoner outcome. Always predicting a settlement has a recall of 1, so recall alone shows nothing. Intervals are "
-    "95%, from a bootstrap over issuers."
+    "95%, from a bootstrap over issuers. Rung 3's are widened by the root of 2, as its folds train on each other."
 )
 LIMITS = (
     "It predicts how a case ends, given that there is one. It says nothing of who is sued.",
     "Cases that are still open are left out, so the latest years lean to those that end quickly.",
-    "The intervals hold the fitted models fixed, and so are somewhat too narrow.",
+    "The intervals are for these fitted models. Other training cases would give other models.",
 )
 
 
@@ -41,10 +41,11 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     if sample.is_empty():
         return
     ladder = warehouse.read("FROM lawsuit_ladder ORDER BY stage, sample, features, learner")
+    assumed = len(warehouse.read("FROM lawsuits WHERE reason IS NULL AND is_resolved_date_assumed"))
     if ladder.is_empty():
         yield Notice("No result: no case has a 10-K or 10-Q with a tone. The study needs lists under [dictionaries].")
     else:
-        yield from _results(ladder)
+        yield from _results(ladder, assumed)
     yield Heading("Sample and limits")
     columns = [
         Col("Status", "status", is_text=True),
@@ -53,7 +54,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         Col("Such as", "examples", is_text=True),
     ]
     yield DataTable("lawsuit_sample", "What became of each case", sample, columns, "The table lawsuits has each row.")
-    if assumed := len(warehouse.read("FROM lawsuits WHERE reason IS NULL AND is_resolved_date_assumed")):
+    if assumed:
         yield Notice(
             f"Cases with no resolved_date: {assumed:,}. Each is taken to end {settings.lawsuits.years_to_resolve:g} "
             "years after its class period. One that lasted longer trains the last rung before its outcome was known."
@@ -61,7 +62,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield Bullets(LIMITS)
 
 
-def _results(ladder: "pl.DataFrame") -> Iterator[Block]:
+def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
     rungs = ladder.filter(**{key: value for key, value in HEADLINE.items() if key != "stage"})
     first, last = rungs.row(0, named=True), rungs.row(-1, named=True)
     if last["note"]:
@@ -73,7 +74,8 @@ def _results(ladder: "pl.DataFrame") -> Iterator[Block]:
             f"{interval(last['roc_auc'], last['roc_auc_low'], last['roc_auc_high'])}, recall {last['recall']:.2f} and "
             f"precision {shown(last['precision'], '.2f')}. Its accuracy is {last['accuracy']:.2f}, against "
             f"{last['majority_accuracy']:.2f} for the commoner outcome. The published design gives a ROC AUC of "
-            f"{first['roc_auc']:.2f}.",
+            f"{first['roc_auc']:.2f}."
+            + (f" Cases whose date of resolution is assumed: {assumed:,}." if assumed else ""),
             headline=True,
         )
     rung = Col("Rung", lambda row: f"{row['stage']}. {row['name']}", is_text=True)

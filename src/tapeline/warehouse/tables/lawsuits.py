@@ -44,7 +44,7 @@ _METRICS = {
     "precision": "The share of predicted settlements that are right.",
     "f1": "The harmonic mean of the two.",
     "roc_auc": "The chance that a settled case's filing outscores a dismissed one's.",
-    "roc_auc_low": "The low end of its 95% interval, from a bootstrap over issuers.",
+    "roc_auc_low": "The low end of its 95% interval, from a bootstrap over issuers; widened on stage 3.",
     "roc_auc_high": "The high end.",
 }
 
