@@ -57,6 +57,16 @@ def test_adding_later_filings_never_changes_a_fenced_search(earlier, later, quer
     assert not ranked(earlier + later, query, None).equals(before)  # without the fence, they do
 
 
+@settings(max_examples=25)
+@given(st.integers(1, 86_399), st.lists(st.tuples(TEXT, st.none() | GAP), min_size=1, max_size=4))
+def test_nor_do_that_days_later_or_untimed_filings_change_a_search_as_of_an_instant(seconds, added):
+    instant = LAST_SECOND - timedelta(seconds=seconds)
+    earlier = [("a breach", DAY, instant), ("breach loss", DAY - timedelta(1), None)]
+    later = [(text, DAY, None if gap is None else instant + timedelta(seconds=gap + 1)) for text, gap in added]
+    before = ranked(earlier, "breach loss", instant)
+    assert len(before) == 2 and ranked(earlier + later, "breach loss", instant).equals(before)
+
+
 def test_scores_are_those_of_bm25():
     rows = ranked(texts("Breach, breaches loss", "breach", "gain gain"), "the breach")
     rarity = math.log(1 + (3 - 2 + 0.5) / (2 + 0.5))
