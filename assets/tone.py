@@ -18,10 +18,23 @@ SCORED = """
 
 # Item 7 of an old 8-K is its list of exhibits. Market risk alone would not stand for the filing.
 DISCUSSION = """
-    SELECT accession, item, words, text FROM sections
+    SELECT accession, item, method, words, text FROM sections
     WHERE status = 'present' AND item IN ('7', '7-ANNEX', '7A', 'I-2', 'I-3') AND accession IN (
         SELECT accession FROM sections JOIN filings USING (accession)
         WHERE status = 'present' AND item IN ('7', '7-ANNEX', 'I-2') AND form_family IN ('10-K', '10-Q'))"""
+
+EXCLUDED = """
+    SELECT filings.accession, CASE
+        WHEN extractions.accession IS NULL OR status = 'present' THEN 'its year has not been run'
+        WHEN error IS NOT NULL THEN 'the document could not be read'
+        WHEN status = 'by_reference' THEN 'MD&A only points to a report that is absent, or in which it was not found'
+        WHEN status = 'not_applicable' THEN 'the filer omits MD&A'
+        WHEN filings.form LIKE '%/A' THEN 'an amendment in which no MD&A was found'
+        ELSE 'no MD&A was found' END AS reason
+    FROM filings LEFT JOIN extractions ON extractions.accession = filings.accession
+    LEFT JOIN sections ON sections.accession = filings.accession AND item = if(form_family = '10-K', '7', 'I-2')
+    WHERE form_family IN ('10-K', '10-Q') AND filings.document_sha256 IS NOT NULL
+        AND filings.accession NOT IN (SELECT accession FROM non_gaap_filings)"""
 
 
 def _lexicon(step: Step, matching: str) -> "Lexicon":
@@ -76,11 +89,12 @@ def non_gaap(step: Step) -> None:
     """Removes each sentence of MD&A and market risk that carries a non-GAAP measure, and measures tone again."""
     import polars as pl
 
-    from tapeline.tone.non_gaap import non_gaap_sentences, tone_changes
+    from tapeline.tone.non_gaap import non_gaap_sentences, tone_changes, without_overlap
 
     lexicon, measures = _lexicon(step, step.settings.tone.non_gaap_matching), step.settings.tone.more_measures
 
     def compute(sections: pl.DataFrame) -> list[pl.DataFrame]:
+        sections = without_overlap(sections)
         keys = sections.select("accession", "item").with_row_index("text")
         found = non_gaap_sentences(sections["text"], measures).join(keys, on="text")
         removed = found.with_columns(text="sentence")
@@ -90,3 +104,9 @@ def non_gaap(step: Step) -> None:
 
     written = [tables.NON_GAAP_FILINGS, tables.NON_GAAP_SENTENCES, tables.NON_GAAP_TONE]
     update_by_filing(step, written, DISCUSSION, fingerprint([lexicon.version, measures]), compute)
+
+
+@asset(tables.NON_GAAP_EXCLUSIONS, reads=["filings", "extractions", "sections", "non_gaap_filings"])
+def non_gaap_exclusions(step: Step) -> None:
+    """Gives the reason for each 10-K and 10-Q that has no non-GAAP tone, so that the counts add up."""
+    step.warehouse.replace(tables.NON_GAAP_EXCLUSIONS, step.warehouse.read(EXCLUDED))

@@ -75,6 +75,7 @@ CREATE TABLE lookahead_proof ("stage" INTEGER, "cut_date" DATE, "decisions" INTE
 CREATE TABLE market_downloads ("source" VARCHAR, "name" VARCHAR, "status" VARCHAR, "detail" VARCHAR, "file" VARCHAR, "fetched_at" TIMESTAMPTZ);
 CREATE TABLE market_returns ("date" DATE, "ret" DOUBLE, "overnight_ret" DOUBLE);
 CREATE TABLE membership ("ticker" VARCHAR, "start_date" DATE, "end_date" DATE);
+CREATE TABLE non_gaap_exclusions ("accession" VARCHAR, "reason" VARCHAR);
 CREATE TABLE non_gaap_filings ("accession" VARCHAR, "fiscal_year" INTEGER, "items" VARCHAR[], "sentences" INTEGER, "version" VARCHAR);
 CREATE TABLE non_gaap_sentences ("accession" VARCHAR, "item" VARCHAR, "position" INTEGER, "fiscal_year" INTEGER, "measures" VARCHAR[], "text" VARCHAR);
 CREATE TABLE non_gaap_tone ("accession" VARCHAR, "dictionary" VARCHAR, "fiscal_year" INTEGER, "words" INTEGER, "words_removed" INTEGER, "tone_as_filed" DOUBLE, "tone_without" DOUBLE, "tone_change" DOUBLE);

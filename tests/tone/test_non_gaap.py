@@ -3,7 +3,7 @@ import pytest
 
 from projects import make_project, query, submission, update
 from shared_data import needs_data
-from tapeline.tone.non_gaap import non_gaap_sentences, split_sentences
+from tapeline.tone.non_gaap import non_gaap_sentences, split_sentences, without_overlap
 from tapeline.tone.scoring import Lexicon
 
 PLAIN = "Sales in the U.S. fell to $1.5 million after a loss at Acme, Inc. and the adoption of ASU No. 2016-02."
@@ -34,6 +34,7 @@ def test_an_abbreviation_can_end_a_sentence():
         *("unlevered free cash flow", "debt-free cash flows", "free-cash-flow", "FCF", "core earnings", "AFFO"),
         *("Funds From Operations", "unbilled revenues", "ROCE", "return on average capital employed"),
         *("non-GAAP", "Non‑GAAP", "non GAAP", "non-U.S. GAAP", "reconciliation"),
+        *("EBITDA1", "adjusted net (loss) income", "earnings before income taxes, interest and depreciation"),
     ],
 )
 def test_each_measure_and_variant_is_found(measure):
@@ -48,6 +49,20 @@ def test_look_alikes_are_not(words):
 def test_table_rows_stand_alone_and_own_phrases_are_plain_text():
     assert found("Revenue 10 12\n\nEBITDA 3 4\n\nTax 1 1") == ["EBITDA 3 4"]
     assert found("Organic-growth (net) rose. Sales rose.", ["organic growth (net)"]) == ["Organic-growth (net) rose."]
+
+
+def test_market_risk_that_lies_inside_the_discussion_counts_once():
+    rows = [
+        ("whole", "7", "index", f"{PLAIN}\n\n{LIFT}"),
+        ("whole", "7A", "index", LIFT),
+        ("part", "7", "exhibit_13", LIFT),
+        ("part", "7A", "exhibit_13_pages", f"{LIFT}\nRates rose.\n{PLAIN}"),
+        ("said twice", "I-2", "heading", LIFT),
+        ("said twice", "I-3", "heading", LIFT),
+    ]
+    left = without_overlap(pl.DataFrame(rows, ["accession", "item", "method", "text"], orient="row"))
+    risks = left.filter(pl.col("item").is_in(["7A", "I-3"])).select("accession", "text")
+    assert len(left) == 5 and dict(risks.rows()) == {"part": f"Rates rose.\n{PLAIN}", "said twice": LIFT}
 
 
 def annual(number, text):
@@ -77,6 +92,20 @@ def test_the_change_is_that_of_scoring_the_text_again_and_only_new_filings_are_r
     update(make_project(tmp_path, SETTINGS, {"own.csv": "category,word\npositive,loss\n"}), "tone")
     assert query(project.home, "SELECT top_words FROM tone_categories").rows() == [("loss 2",)] * 2
     assert query(project.home, "SELECT positive, negative FROM tone").rows() == [(2, 0)] * 2
+
+
+def test_each_report_without_a_discussion_has_its_reason(tmp_path):
+    pointer = "The information is incorporated by reference to pages 6 through 40 of the Annual Report to Stockholders."
+    files = (
+        {"own.csv": WORDS} | annual(1, f"{PLAIN} {LIFT} {PLAIN}") | annual(2, pointer) | annual(3, "Not applicable.")
+    )
+    for number, form in enumerate(["10-K/A", "10-Q", "8-K"], 4):
+        files[f"filings/{number}.txt"] = submission(f"0000000001-24-00000{number}", form=form, body=f"<p>{PLAIN}</p>")
+    project = make_project(tmp_path, SETTINGS, files)
+    update(project, "non_gaap_exclusions")
+    reasons = query(project.home, "FROM non_gaap_exclusions ORDER BY accession")["reason"]
+    expected = ["MD&A only points", "the filer omits", "an amendment", "no MD&A was found"]
+    assert all(reason.startswith(start) for reason, start in zip(reasons, expected, strict=True))
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ class Tone(Section):
     """How the word lists under [dictionaries] are applied."""
 
     matching: Matching = "words"
-    """words: whole words, over all words, as Loughran and McDonald count. stems: as R's SentimentAnalysis does, which
+    """words: whole words, over all words, after Loughran and McDonald. stems: as R's SentimentAnalysis does, which
     takes "will" for "willful" and "information" for "informative"."""
     non_gaap_matching: Matching = "stems"
     """The same choice for non-GAAP tone and lawsuits. That study was published with the R package."""

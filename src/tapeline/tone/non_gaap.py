@@ -9,15 +9,17 @@ from tapeline.filings.blocks import sentences
 from tapeline.tone.scoring import Lexicon, tone_of
 
 # ASCII word boundaries keep the search on the regex engine's fast path.
-_START, _END = r"(?-u:\b{start-half})", r"(?-u:\b{end-half})"
+_START = r"(?-u:\b{start-half})"
+_END = r"[0-9]?(?-u:\b{end-half})"  # a footnote's number often touches the measure
 _GAP = r"[\s\-‐‑‒–—]*"
 _RECAST = "(?:adjusted|revised)"
 _DILUTED = "(?:(?:basic|diluted) )?"
-_BEFORE_TAXES = r"earnings (?:\(loss\) )?before (?:net )?interest(?: expense)?,? (?:and |& )?(?:income )?tax(?:es)?"
+_INTEREST, _TAXES, _AND = "(?:net )?interest(?: expense)?", "(?:income )?tax(?:es)?", ",? (?:and |& )?"
+_BEFORE_TAXES = rf"earnings (?:\(loss\) )?before (?:{_INTEREST}{_AND}{_TAXES}|{_TAXES}{_AND}{_INTEREST})"
 
 # The paper's list. A space stands for any space or hyphen. Short acronyms match in capitals only.
 MEASURES = {
-    "revised net income": rf"{_RECAST} net (?:income|earnings|loss)",
+    "revised net income": rf"{_RECAST} net \(?(?:income|earnings|loss)",
     "EBIT, EBITDA or EBITDAR": rf"ebit(?:a| da[rx]?)?|{_BEFORE_TAXES}",
     "adjusted earnings per share": rf"{_RECAST} {_DILUTED}(?:eps|(?:net )?(?:earnings|income|loss|\(loss\)| )+ per "
     rf"{_DILUTED}(?:common )?share)",
@@ -39,6 +41,27 @@ _ENDS_AFTER_ALL = re.compile(
 
 def split_sentences(line: str) -> list[str]:
     return [part for sentence in sentences(line) for part in _ENDS_AFTER_ALL.split(sentence)]
+
+
+def without_overlap(sections: pl.DataFrame) -> pl.DataFrame:
+    """Leave out of market risk the lines that it shares with MD&A, so that none counts twice.
+
+    The frame has accession, item, method and text. Only a section that was found by a pointer can lie inside another.
+    """
+    is_risk, lines = pl.col("item").is_in(["7A", "I-3"]), pl.col("text").str.split("\n")
+    is_inside = is_risk & pl.col("method").str.contains("^(?:index|exhibit_13)")
+    inside = sections.filter(is_inside)
+    discussion = sections.filter(~is_risk).join(inside, on="accession", how="semi")
+    own = (
+        inside.with_columns(lines)
+        .explode("text")
+        .join(
+            discussion.with_columns(lines).explode("text"), on=["accession", "text"], how="anti", maintain_order="left"
+        )
+        .group_by(pl.exclude("text"), maintain_order=True)
+        .agg(pl.col("text").str.join("\n"))
+    )
+    return pl.concat([sections.remove(is_inside), own], how="diagonal")
 
 
 def non_gaap_sentences(texts: pl.Series, more_measures: Sequence[str] = ()) -> pl.DataFrame:

@@ -35,7 +35,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         Col("Median words added", "median_word_change", ",.0f"),
     ]
     notes = "Each section against the issuer's own a year earlier; 1 is no change. section_changes has every pair."
-    yield DataTable("section_changes", "How like last year's each section is", changes, columns, notes)
+    yield DataTable("section_changes", "Each section against the year before", changes, columns, notes)
 
 
 def _peers(warehouse: Warehouse) -> Iterator[Block]:

@@ -87,22 +87,34 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
         Col("Positive words", "positive_words", is_text=True),
         Col("Negative words", "negative_words", is_text=True),
     ]
-    notes = f"By {main}, among sections with 50 counted words. tone_categories has these words for every section."
+    notes = f"By {main}, among sections of 50 counted words or more. tone_categories has the words of every section."
     yield DataTable("tone_extremes", "What drove the lowest and highest scores", ends, columns, notes)
 
 
 def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[Block]:
-    reports, read, using, sentences = warehouse.read("""
-        SELECT count(*), count(sentences), count(*) FILTER (sentences > 0), sum(sentences)::BIGINT
-        FROM filings LEFT JOIN non_gaap_filings USING (accession)
-        WHERE form_family IN ('10-K', '10-Q') AND document_sha256 IS NOT NULL""").row(0)
-    if not read:
+    read, using, sentences = warehouse.read("""
+        SELECT count(*), count(*) FILTER (sentences > 0), coalesce(sum(sentences), 0)::BIGINT
+        FROM non_gaap_filings""").row(0)
+    missed = warehouse.read("""
+        SELECT reason, count(*) AS filings, array_to_string(list(accession ORDER BY accession)[:2], ', ') AS examples
+        FROM non_gaap_exclusions GROUP BY reason ORDER BY filings DESC, reason""")
+    if not (reports := read + int(missed["filings"].sum())):
         return
     yield Heading("Non-GAAP sentences")
     yield Text(
         f"MD&A was found in {read:,} of the {reports:,} 10-Ks and 10-Qs with a document. In {using:,} of them, it or "
         f"the market-risk section carries a non-GAAP measure, in {sentences:,} sentences, headings and table rows."
     )
+    if len(missed):
+        columns = [
+            Col("Reason", "reason", is_text=True),
+            Col("Filings", "filings", ","),
+            Col("Such as", "examples", is_text=True),
+        ]
+        notes = "The warehouse's table non_gaap_exclusions has each filing."
+        yield DataTable("non_gaap_exclusions", "The reports that are left out", missed, columns, notes)
+    if not using:
+        return
     measures = warehouse.read("""
         SELECT measure, count(DISTINCT accession) AS filings, count(*) AS sentences
         FROM (SELECT accession, unnest(measures) AS measure FROM non_gaap_sentences)
@@ -113,7 +125,7 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
         Col("Sentences", "sentences", ","),
     ]
     yield DataTable("non_gaap_measures", "The measures found", measures, columns, "A sentence can carry several.")
-    if not main or not using:
+    if not main:
         return
     changes = warehouse.read("""
         SELECT dictionary, count(*) AS filings, avg(tone_as_filed ORDER BY accession) AS as_filed,
@@ -125,13 +137,13 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
         LIST,
         Col("Filings", "filings", ","),
         Col("Tone as filed", "as_filed", ".2%"),
-        Col("Mean change", "mean_change_bp", ".1f"),
-        Col("Median change", "median_change_bp", ".1f"),
+        Col("Mean change, bp", "mean_change_bp", ".1f"),
+        Col("Median change, bp", "median_change_bp", ".1f"),
         Col("Share lifted", "lifted", ".0%"),
     ]
     notes = (
         "Filings with at least one such sentence. The change is the tone as filed less the tone without them, in "
-        f"hundredths of a percentage point: above zero, they lift the tone. {counted}"
+        f"hundredths of a percentage point (bp): above zero, they lift the tone. {counted}"
     )
     yield DataTable("non_gaap_changes", "What non-GAAP sentences do to tone", changes, columns, notes)
     largest = warehouse.read(
@@ -146,7 +158,7 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
     )
     columns = [
         *FILING,
-        Col("Change", "change_bp", ".1f"),
+        Col("Change, bp", "change_bp", ".1f"),
         Col("Removed", "sentences", ","),
         Col("One of them", "example", is_text=True),
     ]
@@ -159,6 +171,7 @@ READS = [
     "tone",
     "tone_categories",
     "non_gaap_filings",
+    "non_gaap_exclusions",
     "non_gaap_sentences",
     "non_gaap_tone",
     "filings",

@@ -69,6 +69,13 @@ NON_GAAP_FILINGS = Table(
     ),
 )
 
+NON_GAAP_EXCLUSIONS = Table(
+    "non_gaap_exclusions",
+    "Each 10-K and 10-Q with a document that has no row in `non_gaap_filings`, and why.",
+    key=("accession",),
+    columns=(ACCESSION, Column("reason", "VARCHAR", "Why its MD&A is not read.")),
+)
+
 NON_GAAP_SENTENCES = Table(
     "non_gaap_sentences",
     "The sentences, headings and table rows that carry a non-GAAP measure, and are removed.",
