@@ -88,7 +88,8 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
         Col("Negative words", "negative_words", is_text=True),
     ]
     notes = f"By {main}, among sections of 50 counted words or more. tone_categories has the words of every section."
-    yield DataTable("tone_extremes", "What drove the lowest and highest scores", ends, columns, notes)
+    if len(ends):
+        yield DataTable("tone_extremes", "What drove the lowest and highest scores", ends, columns, notes)
 
 
 def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[Block]:
