@@ -15,7 +15,7 @@ _CLOSERS = "\"”’')]*"
 _SENTENCE_END = re.compile(r"[.!?][\"”’)]* (?![a-z])")
 _ABBREVIATION = re.compile(
     r"\b(?:[A-Za-z]|[IVX]{2,4}|Item \d{1,2}[A-C]?|Inc|Corp|Co|Ltd|Mrs?|Ms|Dr|Jr|Sr|St|Nos?|vs|Messrs|Jan|Feb|Aug"
-    r"|Sept?|Oct|Nov|Dec)\.$"
+    r"|Mar|Apr|Jun|Jul|Sept?|Oct|Nov|Dec|[Aa]pprox)\.$"
 )
 _INVISIBLE = re.compile("[\u200b\u200c\u200d\u2060\ufeff\xad\x00-\x08\x0e-\x1b]")
 _MINOR_WORDS = frozenset(
