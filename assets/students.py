@@ -15,7 +15,7 @@ from tapeline.warehouse.tables.students import (
     STUDENTS,
 )
 
-LESSON = ("labels", "label_units", "gold_labels", "gold_draw_units", "paragraphs", "filing_catalog")
+LESSON = ("labels", "label_units", "gold_draw_units", "paragraphs", "filing_catalog")
 SCORES = (STUDENTS, STUDENT_METRICS, STUDENT_CALIBRATION, STUDENT_THRESHOLDS)
 
 VOTES = """
@@ -81,7 +81,8 @@ def _row_node(row: Student, settings: Settings) -> Node:
     def uses(settings: Settings) -> Any:
         students = settings.students
         rubric = load_rubrics(settings.labelling.rubrics).get(students.rubric)
-        return rubric, students.labels, students.test_share, students.calibration_share, students.needed_for([row.name])
+        shares = students.test_share, students.calibration_share
+        return rubric, students.labels, settings.gold.files, shares, students.needed_for([row.name])
 
     return Node(
         name=f"trained_{row.name}",

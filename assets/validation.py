@@ -90,12 +90,14 @@ def gold_metrics(step: Step) -> None:
     set's test split stays sealed until `tapeline gold test`. Scoring a test split counts as a look and freezes the
     version.
     """
+    from tapeline.instruments.students import students_in_use
     from tapeline.validation.comparison import compare_stored
     from tapeline.validation.record import record_looks
 
     versions = dict(step.warehouse.read("SELECT rubric, version FROM instrument_versions").iter_rows())
+    learnt = {name: student.fitted_on for name, student in students_in_use(step.settings.labelling).items()}
     found = [
-        compare_stored(step.warehouse, rubric, versions[name], _cutoffs(step.settings))
+        compare_stored(step.warehouse, rubric, versions[name], _cutoffs(step.settings), learnt.get(name))
         for name, rubric in _rubrics(step.settings).items()
         if name in versions
     ]

@@ -16,9 +16,11 @@ from tapeline.instruments.preview import dry_run
 from tapeline.report.blocks import Notice
 from tapeline.report.pages.students import PAGE
 from tapeline.settings.labelling import Labelling
+from tapeline.settings.students import Students
 from tapeline.training.lesson import read_lesson
 from tapeline.training.release import release_model
 from tapeline.training.school import School
+from tapeline.training.splits import issuer_split
 
 pytestmark = pytest.mark.slow
 
@@ -76,6 +78,18 @@ def test_without_llms_the_student_labels_everything_and_teaches_nobody(tmp_path,
     assert EASY.join(labels, on="text").select((pl.col("level") == pl.col("label")).sum()).item() == 60
     with pytest.raises(TapelineError, match="no labelled text"):
         read_lesson(project.warehouse, project.settings)
+
+
+def test_gold_test_items_of_issuers_that_the_student_learnt_from_do_not_count(tmp_path, released):
+    update(project := in_use(tmp_path, released), "label_units")
+    units = query(project.home, "SELECT unit_id, text FROM label_units JOIN paragraphs ON unit_id = paragraph_id")
+    gold = EASY.join(units, on="text")
+    table = gold.select("unit_id", rubric=pl.lit("risk"), dimension=pl.lit("topic"), label="topic")
+    table.write_csv(tmp_path / "gold.csv")
+    update(in_use(tmp_path, released, keys='[gold]\nfiles = "gold.csv"'), "gold_metrics")
+    new = sum(issuer_split(str(cik), Students()) == "test" for cik in gold["cik"])
+    [verdict] = query(project.home, "FROM reference_verdicts").to_dicts()
+    assert 0 < verdict["units"] == new < 50 and f"their text or issuer: {60 - new}." in verdict["caveats"]
 
 
 def test_the_llm_gets_the_hard_texts_and_an_audit_sample(tmp_path, released, server, rubric):

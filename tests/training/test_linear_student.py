@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from training.lessons import RUBRIC, SETTINGS, labelled, labelled_project
 
-from projects import command, make_project, query, update
+from projects import command, make_project, query
 from tapeline.errors import TapelineError
 from tapeline.graph.nodes import all_nodes
 from tapeline.graph.run import materialize
@@ -78,6 +78,15 @@ def test_a_table_that_cannot_teach_is_refused(tmp_path, table, cause):
         linear(from_file(tmp_path, table))
 
 
+def test_an_issuer_has_one_name_and_unknown_gold_items_stop_training(tmp_path):
+    table = "text,cik,ticker,topic,level\nA storm.,7,ABC,weather,low\nA loan.,,abc,money,low\nA bond.,,xyz,money,low\n"
+    assert from_file(tmp_path, table).lesson.texts["issuer"].to_list() == ["7", "7", "XYZ"]
+    gold = {"gold.csv": "rubric,unit_id,dimension,label\nrisk,abc123,topic,money\n"}
+    project = make_project(tmp_path, f'{SETTINGS}{FROM_FILE}[gold]\nfiles = "gold.csv"\n', gold)
+    with pytest.raises(TapelineError, match="1 gold test items, such as abc123"):
+        read_lesson(project.warehouse, project.settings)
+
+
 def test_no_row_is_an_asset_by_default():
     assert not [node for node in all_nodes(Settings()) if node.name.startswith("trained_")]
     asked = [node.name for node in all_nodes(Settings(students={"train": "ensemble"}))]
@@ -97,7 +106,6 @@ def test_nothing_of_a_gold_test_item_is_trained_on(tmp_path):
     unit = project.warehouse.read("SELECT paragraph_id FROM paragraphs WHERE text = $item", item=item).item()
     gold = {"gold.csv": f"rubric,unit_id,dimension,label,split\nrisk,{unit},topic,money,test\n"}
     project = make_project(tmp_path, project.config.read_text() + '[gold]\nfiles = "gold.csv"\n', gold)
-    update(project, "gold_labels")
     lesson = read_lesson(project.warehouse, project.settings)
     prose = pretraining_texts(project.warehouse, project.settings, lesson, 10**6)
     assert set(prose) == set(lesson.split("train")["text"]) and len(prose) > 150

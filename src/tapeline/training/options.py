@@ -16,7 +16,9 @@ def with_rubric(settings: Settings, rubric: str | None) -> Settings:
         return settings
     labelling = settings.labelling
     if rubric not in load_rubrics(labelling.rubrics):
-        labelling, rubric = labelling.model_copy(update={"rubrics": (rubric,)}), load_rubric(rubric).name
+        given, rubric = rubric, load_rubric(rubric).name
+        others = [other for other in labelling.rubrics if load_rubric(other).name != rubric]
+        labelling = labelling.model_copy(update={"rubrics": (*others, given)})
     is_other = rubric != settings.students.rubric
     students = settings.students.model_copy(update={"rubric": rubric} | ({"labels": None} if is_other else {}))
     return settings.model_copy(update={"labelling": labelling, "students": students})

@@ -81,11 +81,10 @@ def summary(students: Sequence[TrainedStudent]) -> pl.DataFrame:
 def audit(student: TrainedStudent, votes: pl.DataFrame, agreement: float, audit_share: float) -> dict[str, Any]:
     """`votes` has the student's text_hash, dimension, label and confidence, and the final `reference` and `source`."""
     is_own = pl.col("source").eq_missing(student.name)
-    fitted_on = student.texts.filter(pl.col("split").is_in(["train", "calibration"]))
     sample = (
         votes.filter(cascade.is_audited(audit_share), ~is_own)
         .join(cascade.sure_texts(student, votes, agreement), on="text_hash", how="semi")
-        .join(fitted_on, on="text_hash", how="anti")
+        .join(student.fitted_on, on="text_hash", how="anti")
     )
     is_right = cascade.whole_texts(sample)["is_right"]
     found = {

@@ -86,6 +86,11 @@ class TrainedStudent:
         """
         return pl.read_parquet(self.folder / TEXTS_FILE)
 
+    @property
+    def fitted_on(self) -> pl.DataFrame:
+        """The rows of `texts` that shaped its weights, temperatures or thresholds."""
+        return self.texts.filter(pl.col("split").is_in(["train", "calibration"]))
+
     def for_rubric(self, rubric: Rubric) -> Self:
         learnt = self.record.rubric
         if learnt.name != rubric.name:

@@ -12,7 +12,7 @@ from tapeline.fingerprint import fingerprint
 from tapeline.instruments.rubric import Dimension, Rubric
 from tapeline.report.cells import interval
 from tapeline.validation.population import SUBGROUPS, model_labels, population
-from tapeline.validation.references import Reference, references
+from tapeline.validation.references import Reference, new_to_student, references
 from tapeline.validation.scores import FEWEST_ISSUERS, Scale, Score, overall, reliability, score, score_merges
 from tapeline.validation.verdict import METRIC_NAMES, judge
 from tapeline.warehouse.store import Warehouse
@@ -38,13 +38,23 @@ class Comparisons:
 
 
 def compare_stored(
-    warehouse: Warehouse, rubric: Rubric, version: str, cutoffs: Mapping[str, date | None]
+    warehouse: Warehouse,
+    rubric: Rubric,
+    version: str,
+    cutoffs: Mapping[str, date | None],
+    learnt: pl.DataFrame | None = None,
 ) -> Comparisons:
-    """Score what the models said before any correction: a reviewer's fixes would otherwise pass for their accuracy."""
+    """Score what the models said before any correction: a reviewer's fixes would otherwise pass for their accuracy.
+
+    `learnt` has the text_hash and issuer of each text that the rubric's student was fitted on, if a student is in use.
+    """
     units, labels = population(warehouse, rubric.name), model_labels(warehouse, rubric.name)
     votes = warehouse.read(_VOTES, rubric=rubric.name).join(labels, on=["unit_id", "dimension"], how="semi")
     opened = warehouse.read(_OPENED, rubric=rubric.name, version=version)["gold_set"].to_list()
-    return compare(rubric, version, references(warehouse, rubric, units, opened), units, labels, votes, cutoffs)
+    against = references(warehouse, rubric, units, opened)
+    if learnt is not None:
+        against = [new_to_student(reference, units, learnt) for reference in against]
+    return compare(rubric, version, against, units, labels, votes, cutoffs)
 
 
 def compare(

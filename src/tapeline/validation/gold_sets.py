@@ -65,7 +65,7 @@ def settled_units(warehouse: Warehouse, *rubrics: Rubric) -> pl.DataFrame:
 def gather(warehouse: Warehouse, rubrics: Mapping[str, Rubric], paths: Sequence[Path]) -> GoldSets:
     held = warehouse.read("SELECT rubric, unit_id, true AS is_held FROM label_units")
     parts = [settled_units(warehouse, *rubrics.values())]
-    for name, path in _by_name(paths).items():
+    for name, path in files_by_name(paths).items():
         rows = read_gold_file(path, rubrics).join(held, on=["rubric", "unit_id"], how="left")
         parts.append(rows.with_columns(gold_set=pl.lit(name), is_disputed=False, is_drawn=False))
     units = pl.concat(parts, how="diagonal").with_columns(pl.col("is_held").fill_null(False))
@@ -103,7 +103,7 @@ def _whole_samples(units: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
     return sums.filter((pl.col("estimate") - pl.col("len")).abs() <= FRAME_TOLERANCE * pl.col("error")).select(SET)
 
 
-def _by_name(paths: Sequence[Path]) -> dict[str, Path]:
+def files_by_name(paths: Sequence[Path]) -> dict[str, Path]:
     named: dict[str, Path] = {}
     for file in (file for path in paths for file in files_under(path) if not file.name.startswith("~$")):
         if named.setdefault(file.name, file) != file:

@@ -1,11 +1,12 @@
 """What labels are compared with: the splits of gold sets, and for `event_type` the filer's own item numbers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from tapeline.instruments.rubric import Rubric
+from tapeline.progress import say
 from tapeline.validation.filer_items import CLASS_OF_ITEM, filer_class
 from tapeline.warehouse.store import Warehouse
 
@@ -48,6 +49,25 @@ def references(warehouse: Warehouse, rubric: Rubric, units: pl.DataFrame, opened
     gold = warehouse.read(_SCORED_GOLD, rubric=rubric.name, opened=opened)
     found = [*_gold(gold.join(units.select("unit_id", "issuer"), on="unit_id")), *_filer(rubric, units)]
     return sorted(found, key=lambda one: (one.split != "test", -one.standing, -len(one.answers), one.name))
+
+
+def new_to_student(reference: Reference, units: pl.DataFrame, learnt: pl.DataFrame) -> Reference:
+    """A test split without the texts and issuers that a student was fitted on, which would test only its memory."""
+    names = pl.col("issuer", "ticker", "company").str.to_uppercase()
+    is_seen = pl.any_horizontal(
+        pl.col("text_hash").is_in(learnt["text_hash"].implode()), names.is_in(learnt["issuer"].implode())
+    )
+    answers = reference.answers.join(units.filter(is_seen), on="unit_id", how="anti")
+    if reference.split != "test" or not (left_out := len(reference.answers) - len(answers)):
+        return reference
+    if answers.is_empty():
+        say(f"warning: {reference.name} cannot test {reference.dimension}: the student learnt from all its issuers")
+    return replace(
+        reference,
+        answers=answers,
+        description=f"{reference.description}, on the issuers that are new to the student",
+        caveats=(*reference.caveats, f"Left out because the student learnt from their text or issuer: {left_out:,}."),
+    )
 
 
 def _gold(gold: pl.DataFrame) -> Iterator[Reference]:
