@@ -1,6 +1,6 @@
 """The small students on issuer-grouped folds of the model-labelled cyber paragraphs, and the cascade replayed on them.
 
-Run: python benchmarks/student_folds.py DATA_DIR WORK_DIR
+Run: python benchmarks/student_folds.py DATA_DIR WORK_DIR [--linear-only]
 
 WORK_DIR keeps each fold's network and logits, so a second run trains nothing; student_inference.py reads it too. A
 fold's temperatures and thresholds are fitted on the other folds.
@@ -77,7 +77,7 @@ def replay(real: pl.DataFrame, found: dict, dimensions: list[str], agreement: fl
     )
 
 
-def main(data: Path, work: Path) -> None:
+def main(data: Path, work: Path, *, is_linear_only: bool) -> None:
     real = paragraphs(data)
     texts, folds = real["text"].to_numpy(), [real["fold"].to_numpy() == fold for fold in FOLDS]
     is_new = np.zeros(len(real), dtype=bool)
@@ -90,9 +90,11 @@ def main(data: Path, work: Path) -> None:
     }
     shipped = local_model(RUBRIC).predict(list(texts), real["issuer"].to_list())
     logits = {"linear": np.log(np.hstack([found.probabilities for found in shipped.values()]) + 1e-12)}
-    logits |= {name: network_logits(real, name, work) for name in ("minilm", "few_shot")}
+    logits |= {name: network_logits(real, name, work) for name in ("minilm", "few_shot") if not is_linear_only}
     logits = {name: calibrated(real, each) for name, each in logits.items()}
-    logits["small_ensemble"] = calibrated(real, np.mean([logits[m] for m in ROWS["small_ensemble"].members], axis=0))
+    if not is_linear_only:
+        members = [logits[name] for name in ROWS["small_ensemble"].members]
+        logits["small_ensemble"] = calibrated(real, np.mean(members, axis=0))
     plain = {dimension.name: baseline_labels(real, dimension.name, folds) for dimension in RUBRIC.dimensions}
     for name, each in logits.items():
         print(f"\n{name}")
@@ -106,4 +108,4 @@ def main(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), is_linear_only="--linear-only" in sys.argv)
