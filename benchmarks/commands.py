@@ -4,6 +4,7 @@ python benchmarks/commands.py ../shared
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,10 @@ def timed(label: str, *arguments: object) -> None:
     process = subprocess.Popen([TAPELINE, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, failed = time.perf_counter() - started, " FAILED" if status else ""
-    print(f"{label:<42}{seconds:8.2f} s{usage.ru_maxrss / 1024:7.0f} MB in its largest process{failed}", flush=True)
+    # A child's peak starts from its parent's, so only a larger one says anything.
+    is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    memory = f"{usage.ru_maxrss / 1024:7.0f} MB in its largest process" if is_own else ""
+    print(f"{label:<42}{seconds:8.2f} s{memory}{failed}", flush=True)
 
 
 def main(shared: Path, scratch: Path) -> None:
