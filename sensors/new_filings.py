@@ -8,6 +8,7 @@ from tapeline.fingerprint import fingerprint
 from tapeline.graph.node import Node
 from tapeline.graph.nodes import all_nodes, upstream_of
 from tapeline.graph.stamps import Stamps
+from tapeline.llm.orders import DIRECT_TAG
 from tapeline.project import Project
 from tapeline.resources.edgar import TASK_TAG, EdgarResource
 from tapeline.sensors.attempts import Attempts
@@ -22,7 +23,7 @@ PER_FILING_RESULTS = ("events", "amendments", "labels")
 SCORES = "live_scores"
 NIGHTLY_ONLY = ("market_downloads",)
 # Label with direct calls: a batch can take a day.
-DIRECT = {"tapeline/direct": "true"}
+DIRECT = {DIRECT_TAG: "true"}
 # Dagster ends a tick after 60 s. The indexes have their own share, so that a slow feed cannot hold up a catch-up.
 FEED_SECONDS, INDEX_SECONDS = 20, 15
 

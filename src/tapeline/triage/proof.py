@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tapeline.market.calendar import NEW_YORK
 from tapeline.settings.triage import Triage
 from tapeline.stats.nested import Mapper
 from tapeline.triage.dataset import YOUR_SQL, Dataset, scored_dataset
@@ -30,7 +31,7 @@ def cut_dates(scores: pl.DataFrame, shares: Sequence[float]) -> list[date]:
         return []
     entering = scores.group_by(day="entry_date").len("entering")
     arriving = scores.filter(pl.col("timing").is_in(["during market hours", "after the close"]))
-    arriving = arriving.group_by(day=pl.col("known_at").dt.convert_time_zone("America/New_York").dt.date()).len("late")
+    arriving = arriving.group_by(day=pl.col("known_at").dt.convert_time_zone(NEW_YORK).dt.date()).len("late")
     days = entering.join(arriving, on="day", how="left").sort("day").fill_null(0)
     days = days.with_columns(
         share=pl.col("entering").cum_sum() / len(scores), both=pl.min_horizontal("entering", "late")
