@@ -1,6 +1,6 @@
 """The trainer on sentences that people labelled (Shah, Paturi and Chava 2023), on the authors' three splits.
 
-Run: python benchmarks/student_fomc.py DATA_DIR WORK_DIR
+Run: python benchmarks/student_fomc.py DATA_DIR WORK_DIR ENCODER
 
 The settings are the trainer's defaults, which are from RoBERTa's recipe. A run that is stopped goes on where it was.
 """
@@ -17,8 +17,7 @@ from tapeline.instruments.rubric import Rubric
 from tapeline.settings.students import Student
 from tapeline.training.fine_tuning import fine_tune
 
-STUDENT = Student(name="fomc", encoder="FacebookAI/roberta-base")
-PUBLISHED = 0.698
+PUBLISHED = {"FacebookAI/roberta-base": 0.698, "google-bert/bert-base-uncased": 0.636}
 
 STANCES = [{"name": code, "definition": name} for code, name in enumerate(["dovish", "hawkish", "neutral"])]
 RUBRIC = Rubric(
@@ -30,21 +29,22 @@ RUBRIC = Rubric(
 )
 
 
-def main(data: Path, work: Path) -> None:
+def main(data: Path, work: Path, encoder: str) -> None:
+    student, published, work = Student(name="fomc", encoder=encoder), PUBLISHED[encoder], work / encoder
     sentences = pl.read_parquet(data / "labels/fomc_hawkish_dovish.parquet").rename({"sentence": "text"})
     scores = []
     for (seed,), split in sentences.group_by("seed", maintain_order=True):
         train, test = split.filter(split="train"), split.filter(split="test")
         saved, checkpoint, start = work / f"{seed}.npy", work / f"{seed}.pt", time.process_time()
         if not saved.exists():
-            model = fine_tune(RUBRIC, train.cast({"label": pl.String}), STUDENT, checkpoint)
+            model = fine_tune(RUBRIC, train.cast({"label": pl.String}), student, checkpoint)
             work.mkdir(parents=True, exist_ok=True)
             np.save(saved, model.apply(test["text"].to_list())[0])
             checkpoint.unlink(missing_ok=True)
         scores.append(f1_score(test["label"], np.load(saved).argmax(axis=1), average="weighted"))
         print(f"split {seed}: weighted F1 {scores[-1]:.3f}, CPU {time.process_time() - start:.0f} s", flush=True)
-    print(f"mean {np.mean(scores):.3f}, SD {np.std(scores, ddof=1):.3f}; the authors report {PUBLISHED}")
+    print(f"mean {np.mean(scores):.3f}, SD {np.std(scores, ddof=1):.3f}; the authors report {published}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
