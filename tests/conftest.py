@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -12,9 +13,13 @@ settings.load_profile("seeded")
 
 
 def whole_run(tmp_path_factory, name, *arguments):
-    """A home that is built once for all tests and workers. Copy it before changing it."""
+    """A home that is built once for all tests and workers. Copy it before changing it.
+
+    With TAPELINE_TEST_HOMES it is kept in that folder, and used as it is by later test runs.
+    """
     base = tmp_path_factory.getbasetemp()
-    home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    home = Path(os.environ.get("TAPELINE_TEST_HOMES", shared), name)
     with FileLock(f"{home}.lock"):
         if not (home / "report" / "index.html").exists():
             done = command(*arguments, "--home", home)
