@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -24,6 +24,8 @@ class Block:
 @dataclass(frozen=True)
 class Heading(Block):
     text: str
+    level: Literal[2, 3] = 2
+    """A heading of level 2 is listed in the page's contents."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,30 @@ class Notice(Block):
 @dataclass(frozen=True)
 class Bullets(Block):
     items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Terms(Block):
+    """Names and what each means, such as a method's conventions, a card's facts or a glossary."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Verbatim(Block):
+    """Text shown character for character, such as a prompt."""
+
+    title: str
+    text: str
+    folded: bool = False
+    """Show only the title until it is clicked. It is printed in full."""
+
+
+@dataclass(frozen=True)
+class Links(Block):
+    """Other places in the report, each as its text and its address, such as ("Validation", "validation.html")."""
+
+    items: Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -89,6 +115,9 @@ class Page:
     name: str
     title: str
     order: int
+    """Its place: below 30 among the data and measurement pages, below 90 among the studies, else in the record."""
     reads: Sequence[str]
     """The tables that it shows, which become the report's lineage."""
     blocks: Callable[[Warehouse, Settings], Iterable[Block]]
+    question: str = ""
+    """What the page answers. It stands under the title and in the overview."""
