@@ -54,7 +54,8 @@ def test_each_rubric_reads_what_its_scope_names(tmp_path):
         '[inputs]\nfilings = "filings"\n[labelling]\nrubrics = ["event_type", "cyber", "climate.toml"]',
         files(*others) | files(annual, form="10-K", start=3) | {"climate.toml": climate},
     )
-    update(project, "labels")
+    update(project, "study_labels")
+    assert query(project.home, "FROM labels ANTI JOIN study_labels USING (rubric, unit_id, dimension)").is_empty()
     units = query(project.home, "FROM label_units ORDER BY accession")
 
     def texts(name, path=None):

@@ -29,6 +29,7 @@ class SheetFormat(StrEnum):
 class Source(StrEnum):
     person = "person"
     model = "model"
+    simulated = "simulated"
 
 
 class Allocation(StrEnum):

@@ -37,7 +37,7 @@ _SETTLED = f"""
     settled AS (
         SELECT rubric, gold_set, unit_id, dimension, count(DISTINCT label) > 1 AS is_disputed,
             CASE WHEN NOT is_disputed THEN min(label) END AS label,
-            CASE WHEN bool_or(source_kind = 'person') THEN 'person' ELSE 'model' END AS source_kind
+            CASE WHEN bool_or(source_kind = 'person') THEN 'person' ELSE min(source_kind) END AS source_kind
         FROM deciding GROUP BY rubric, gold_set, unit_id, dimension)
     SELECT rubric, gold_set, unit_id, dimension, label, source_kind, split, inclusion_probability,
         coalesce(is_disputed, false) AS is_disputed, true AS is_drawn, true AS is_held

@@ -16,10 +16,12 @@ _UNITS = """
     WHERE rubric = $rubric ORDER BY unit_id"""
 
 # A run of some fiscal years leaves the others with the labels of an earlier rubric or model. Those were not validated.
+# A source starts with a model's name, which other names or a remark may follow.
 IS_PRESENT_VERSION = """
     given.rubric = present.rubric AND given.rubric_version = present.rubric_version
     AND (given.source IS NULL OR given.agreement = 'corrected'
-         OR contains(present.annotators, split_part(given.source, ', ', 1)))"""
+         OR list_contains(regexp_split_to_array(present.annotators, '[,; ]+'),
+                          regexp_extract(given.source, '^[^, ]+')))"""
 
 
 def population(warehouse: Warehouse, rubric: str) -> pl.DataFrame:
