@@ -9,9 +9,9 @@ from tapeline.graph.run import year_tags
 from tapeline.graph.stamps import Stamps
 from tapeline.project import Project
 from tapeline.resources.edgar import SENSOR_TAG, TASK_TAG
+from tapeline.time_zone import NEW_YORK
 
 NIGHTLY = "nightly"
-NEW_YORK = "America/New_York"
 # EDGAR builds the day's index from 22:00, over a few hours, and opens again at 06:00. No clock change skips 03:30.
 STARTS, DEADLINE = "30 3 * * *", "0 6 * * *"
 KEPT_FRESH = ("issuer_tickers", "edgar_listings", "market_downloads", "returns", "cars", "report")

@@ -20,7 +20,7 @@ import polars as pl
 
 from tapeline.edgar.client import Absent, EdgarClient
 from tapeline.filings.forms import form_family
-from tapeline.market.calendar import NEW_YORK
+from tapeline.time_zone import NEW_YORK
 from tapeline.warehouse.tables.edgar import EDGAR_LISTINGS
 
 Parsed = TypeVar("Parsed")

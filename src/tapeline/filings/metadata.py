@@ -11,10 +11,10 @@ from tapeline.filings import cover
 from tapeline.filings.forms import ITEMS_8K, ITEMS_8K_BEFORE_2004, RENUMBERED_8K, form_family, letters
 from tapeline.filings.source import UnusableFiling, check_usable
 from tapeline.filings.submission import header_text, main_document
+from tapeline.time_zone import NEW_YORK
 
 __all__ = ["Metadata", "describe", "form_family", "parse_header"]
 
-_NEW_YORK = ZoneInfo("America/New_York")
 # Each field's name in the `.txt` layout and in the tagged layout.
 _FIELDS = {
     "accession": ("ACCESSION NUMBER", "ACCESSION-NUMBER"),
@@ -151,6 +151,6 @@ def _instant(text: str, layout: str = "%Y%m%d") -> datetime | None:
     if len(text) not in (8, 14):  # strptime would read a cut-off value as another date
         return None
     try:
-        return datetime.strptime(text, layout).replace(tzinfo=_NEW_YORK)
+        return datetime.strptime(text, layout).replace(tzinfo=ZoneInfo(NEW_YORK))
     except ValueError:
         return None

@@ -5,7 +5,8 @@ from functools import cache
 
 import polars as pl
 
-NEW_YORK = "America/New_York"
+from tapeline.time_zone import NEW_YORK
+
 EDGAR_OPENS = time(6)
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from tapeline.errors import TapelineError
-from tapeline.market.calendar import NEW_YORK
 from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, is_ticker, spell_ticker
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, heading_key, open_table, positions, typed
 from tapeline.tabular.sheet import Sheet, Wanted, frame_sheet, read_sheet, unreadable
+from tapeline.time_zone import NEW_YORK
 
 # SAS exports CRSP's reasons for a missing return as letters, and Stata as .a to .z.
 CRSP_LETTERS = tuple(prefix + letter for prefix in ("", ".") for letter in "abcdepst")

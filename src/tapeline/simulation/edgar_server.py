@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 from tapeline.edgar.lists import FEED_DEPTH, today
 from tapeline.filings.metadata import parse_header
 from tapeline.filings.source import decode
-from tapeline.market.calendar import NEW_YORK
+from tapeline.time_zone import NEW_YORK
 
 RECENT_FILINGS = 1000
 

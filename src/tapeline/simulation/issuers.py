@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from tapeline.market.calendar import NEW_YORK
+from tapeline.time_zone import NEW_YORK
 
 ISSUERS = 72
 FIRST_PRICE, FIRST_FILING, LAST_FILING, LAST_PRICE = (

@@ -9,7 +9,6 @@ from datetime import datetime, time, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
-from tapeline.market.calendar import NEW_YORK
 from tapeline.progress import say
 from tapeline.project import Project, open_project
 from tapeline.simulation.edgar_server import LoopbackEdgar
@@ -17,6 +16,7 @@ from tapeline.simulation.issuers import LAST_PRICE, Filing, Issuer
 from tapeline.simulation.market import simulate
 from tapeline.simulation.prices import PLANTED
 from tapeline.simulation.submissions import submission
+from tapeline.time_zone import NEW_YORK
 
 SECONDS_BETWEEN_FILINGS = 20
 POLL_SECONDS = 5

@@ -8,10 +8,10 @@ from typing import Literal
 import polars as pl
 
 from tapeline.tabular.cells import Column
+from tapeline.time_zone import NEW_YORK
 
 DateOrder = Literal["mdy", "dmy"]
 
-NEW_YORK = "America/New_York"
 INSTANT = pl.Datetime("us", "UTC")
 MONTHS = "january february march april may june july august september october november december"
 SPREADSHEET_DAY_ZERO = date(1899, 12, 30)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from tapeline.market.calendar import NEW_YORK
 from tapeline.market.industries import INDUSTRIES, industry
+from tapeline.time_zone import NEW_YORK
 from tapeline.triage.feature import FLAG, Feature, computed
 from tapeline.triage.sample import Sample
 

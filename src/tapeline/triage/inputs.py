@@ -10,8 +10,8 @@ import polars as pl
 from tapeline.errors import TapelineError
 from tapeline.events.panel import Panel, build_panel
 from tapeline.fingerprint import files_under
-from tapeline.market.calendar import NEW_YORK
 from tapeline.settings.triage import Triage
+from tapeline.time_zone import NEW_YORK
 from tapeline.warehouse.sql_files import SqlFile, read_sql_file
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.triage import TRIAGE_INPUTS

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tapeline.market.calendar import NEW_YORK
 from tapeline.settings.triage import Triage
 from tapeline.stats.nested import Mapper
+from tapeline.time_zone import NEW_YORK
 from tapeline.triage.dataset import YOUR_SQL, Dataset, scored_dataset
 from tapeline.triage.design import Design
 from tapeline.triage.evaluation import evaluate, folds_of, graded_outcome

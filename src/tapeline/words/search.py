@@ -15,7 +15,7 @@ import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.home import DEFAULT_HOME
-from tapeline.market.calendar import NEW_YORK
+from tapeline.time_zone import NEW_YORK
 from tapeline.words.tokens import STOP_WORDS, Texts, stems, tokenize
 
 K1, B = 1.2, 0.75

@@ -1,0 +1,3 @@
+"""The time zone of EDGAR and the NYSE."""
+
+NEW_YORK = "America/New_York"
