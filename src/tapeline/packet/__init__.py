@@ -1,0 +1,1 @@
+"""The replication packet: writing it, and computing its tables again."""
