@@ -1,43 +1,17 @@
-"""Abnormal returns around filings, and their comparison across classes of event."""
+"""Comparing abnormal returns across classes of event."""
 
+from tapeline.assets.cars import MARKET
 from tapeline.errors import TapelineError
-from tapeline.events.reasons import REASONS
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.settings.root import Settings
 from tapeline.warehouse.tables import event_study as tables
-from tapeline.warehouse.tables.cars import CAR_EXCLUSIONS, CARS
 
-MARKET = ["returns", "market_returns", "factors", "trading_days"]
 STUDY_INPUTS = ["event_classes", "events", "event_list", *MARKET]
 
 
 def rules_and_rubrics(settings: Settings) -> object:
     return settings.event_study.model_dump(exclude={"events"}), load_rubrics(settings.labelling.rubrics)
-
-
-def _car_rules(settings: Settings) -> object:
-    keys = {"model", "models", "windows", "estimation", "min_estimation_days", "anchor", "price_screen"}
-    return settings.event_study.model_dump(include=keys)
-
-
-@asset(CARS, CAR_EXCLUSIONS, reads=["events", *MARKET], uses=_car_rules, by_year=True)
-def cars(step: Step) -> None:
-    """Fits the model before each filing, and sums what it fails to predict over each window (MacKinlay 1997)."""
-    import polars as pl
-
-    from tapeline.events.cars import anchored, every_car
-    from tapeline.events.stored import stored_panel
-
-    rules = step.settings.event_study
-    events = step.warehouse.read("FROM events WHERE fiscal_year IN $years ORDER BY accession")
-    panel = stored_panel(step.warehouse, events["security"], rules)
-    rows = pl.concat(every_car(panel, anchored(events, rules.anchor, panel.days), rules))
-    reason = pl.col("reason").cast(pl.String)
-    left_out = rows.drop_nulls("reason").with_columns(reason, explanation=reason.replace(REASONS))
-    with step.warehouse.transaction() as transaction:
-        transaction.replace(CARS, rows.filter(reason.is_null()), "fiscal_year IN $years")
-        transaction.replace(CAR_EXCLUSIONS, left_out, "fiscal_year IN $years")
 
 
 @asset(tables.EVENT_LIST, reads=["trading_days"], uses=lambda s: (s.event_study.events, s.inputs.date_order))

@@ -1,48 +1,9 @@
-"""Filings from the user's files and indexes."""
+"""A row per filing, once its text has been read."""
 
-from functools import partial
-from itertools import islice
-
-from tapeline.fingerprint import code_version, file_state, files_under
+from tapeline.fingerprint import code_version
 from tapeline.graph.node import Step, asset
-from tapeline.warehouse.tables.filings import DOCUMENTS, FILING_INDEX, FILINGS
-
-FILES_PER_COMMIT = 2000
-
-
-@asset(DOCUMENTS, uses=lambda settings: (settings.inputs.filings, [*map(str, settings.inputs.filing_index)]))
-def documents(step: Step) -> None:
-    """Reads the header and cover of each new or changed file, and keeps a compressed copy of it in the home."""
-    import polars as pl
-
-    from tapeline.ingest.documents import document_row
-
-    inputs, reader = step.settings.inputs, code_version("filings") + code_version("ingest")
-    indexes = {file.resolve() for path in inputs.filing_index for file in files_under(path)}
-    files = {file.resolve() for path in inputs.filings for file in files_under(path)} - indexes
-    states = {str(file): f"{file_state(file)}:{reader}" for file in files}
-    with step.warehouse.transaction() as transaction:
-        present = pl.DataFrame({"path": list(states)}, schema={"path": pl.String})
-        transaction.delete(DOCUMENTS, "path NOT IN (FROM present)", present=present)
-        known = dict(transaction.execute("SELECT path, state FROM documents"))
-    pending = sorted(file for file in files if known.get(str(file)) != states[str(file)])
-    rows = step.map(partial(document_row, step.home), pending, "Reading filings")
-    while batch := [row | {"state": states[row["path"]]} for row in islice(rows, FILES_PER_COMMIT)]:
-        with step.warehouse.transaction() as transaction:
-            transaction.upsert(DOCUMENTS, DOCUMENTS.frame(batch))
-
-
-@asset(FILING_INDEX, uses=lambda settings: (settings.inputs.filing_index, settings.inputs.date_order))
-def filing_index(step: Step) -> None:
-    """A row with no document is a filing without text: it has abnormal returns, and no paragraphs."""
-    import polars as pl
-
-    from tapeline.ingest.index import read_index
-
-    inputs = step.settings.inputs
-    files = dict.fromkeys(file for path in inputs.filing_index for file in files_under(path))
-    parts = [read_index(file, inputs.date_order).with_columns(file_order=order) for order, file in enumerate(files)]
-    step.warehouse.replace(FILING_INDEX, pl.concat(parts) if parts else FILING_INDEX.frame())
+from tapeline.warehouse.tables.edgar import AMENDMENTS
+from tapeline.warehouse.tables.filings import FILINGS
 
 
 @asset(FILINGS, reads=["filing_catalog", "extractions"], by_year=True)
@@ -58,3 +19,28 @@ def filings(step: Step) -> None:
         WHERE c.fiscal_year IN $years""")
     rows = rows.with_columns(public_at=public_at(pl.col("accepted_at"), pl.col("filing_date")))
     step.warehouse.replace(FILINGS, rows, "fiscal_year IN $years")
+
+
+@asset(AMENDMENTS, reads=["filing_catalog"], by_year=True)
+def amendments(step: Step) -> None:
+    """An 8-K/A is a filing and an event of its own. It is linked by an accession number or a filing date that it cites,
+    or else by the event date on its cover.
+    """
+    from tapeline.edgar.amendments import LINK, read_citations
+    from tapeline.ingest.raw_store import raw_path
+
+    rows = step.warehouse.read(
+        """SELECT c.accession, c.fiscal_year, c.document_sha256, concat(c.document_sha256, ':', $reader) AS read_from,
+               coalesce(a.cited_accessions, []) AS cited_accessions, coalesce(a.cited_dates, []) AS cited_dates,
+               c.document_sha256 IS NOT NULL AND a.accession IS NULL AS is_unread
+           FROM filing_catalog AS c
+           LEFT JOIN amendments AS a
+               ON a.accession = c.accession AND a.read_from = concat(c.document_sha256, ':', $reader)
+           WHERE c.form_family = '8-K' AND c.form LIKE '%/A' AND c.fiscal_year IN $years""",
+        reader=code_version("edgar"),
+    ).to_dicts()
+    unread = [row for row in rows if row["is_unread"]]
+    paths = [raw_path(step.home, row["document_sha256"]) for row in unread]
+    for row, cited in zip(unread, step.map(read_citations, paths, "Reading amendments", worth_a_pool=500), strict=True):
+        row.update(cited)
+    step.warehouse.replace(AMENDMENTS, LINK, "fiscal_year IN $years", cited=AMENDMENTS.frame(rows))

@@ -1,4 +1,4 @@
-"""Trading days, prices, factors, and the events that tie filings to them."""
+"""Trading days, prices and factors."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -132,30 +132,3 @@ def market_returns(step: Step) -> None:
     if rows.is_empty() and step.warehouse.read("FROM securities LIMIT 1").height:
         raise TapelineError(f"[market] benchmark is {step.settings.market.benchmark!r}, but {fault}")
     step.warehouse.replace(tables.MARKET_RETURNS, rows)
-
-
-@asset(tables.MEMBERSHIP, uses=lambda settings: (settings.inputs.membership, settings.inputs.date_order))
-def membership(step: Step) -> None:
-    """Who was in the index on each day, so that a sample need not be chosen from today's survivors."""
-    from tapeline.market.spells import read_membership
-
-    inputs = step.settings.inputs
-    step.warehouse.replace(tables.MEMBERSHIP, read_membership(inputs.membership, inputs.date_order))
-
-
-@asset(tables.EVENTS, reads=["filings", "trading_days", "ticker_links"], by_year=True)
-def events(step: Step) -> None:
-    """Of an issuer's securities, a filing takes one with prices at the time; then its own ticker; then the link
-    nearest in time. An issuer in the link file takes only the links that the file gives for the filing date.
-    """
-    import polars as pl
-
-    from tapeline.market.calendar import with_trading_days
-    from tapeline.market.linking import PICK_SECURITY
-    from tapeline.market.symbols import stated_ticker
-
-    filings = step.warehouse.read("FROM filings WHERE fiscal_year IN $years")
-    placed = with_trading_days(filings, step.warehouse.read("FROM trading_days ORDER BY date")).with_columns(
-        ticker=stated_ticker(pl.col("ticker")), is_time_known=pl.col("public_at").is_not_null()
-    )
-    step.warehouse.replace(tables.EVENTS, PICK_SECURITY, "fiscal_year IN $years", placed=placed)

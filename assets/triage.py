@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from tapeline.assets.triage_ladder import model_settings
 from tapeline.graph.node import Step, asset
 from tapeline.warehouse.tables.triage import (
-    FILING_EMBEDDINGS,
     LADDER_5,
     LIVE_SCORES,
     TRIAGE_INPUTS,
@@ -13,31 +12,6 @@ from tapeline.warehouse.tables.triage import (
     VOLATILITY_BANDS,
 )
 from tapeline.warehouse.tables.triage_audit import VOLATILITY_METRICS
-
-
-@asset(FILING_EMBEDDINGS, reads=["events", "sections"], uses=lambda settings: settings.triage.embedding_model)
-def filing_embeddings(step: Step) -> None:
-    """Embeds the start of each new or changed 8-K. It is empty unless a model is named."""
-    import polars as pl
-
-    model = step.settings.triage.embedding_model
-    if model is None:
-        step.warehouse.replace(FILING_EMBEDDINGS, FILING_EMBEDDINGS.frame())
-        return
-    from tapeline.triage.pretrained import embed
-
-    texts = """
-        SELECT accession, $model AS model, left(string_agg(label_text, ' ' ORDER BY position), 4000) AS opening,
-            md5(opening) AS text_hash
-        FROM sections SEMI JOIN (FROM events WHERE form_family = '8-K') USING (accession) WHERE words > 0 GROUP BY 1"""
-    with step.warehouse.transaction() as transaction:
-        stale = f"(accession, model, text_hash) NOT IN (SELECT (accession, model, text_hash) FROM ({texts}))"
-        transaction.delete(FILING_EMBEDDINGS, stale, model=model)
-        new = transaction.read(f"FROM ({texts}) ANTI JOIN filing_embeddings USING (accession) ORDER BY 1", model=model)
-    if len(new):
-        vectors = pl.Series(embed(model, new["opening"].to_list())).arr.to_list()
-        with step.warehouse.transaction() as transaction:
-            transaction.upsert(FILING_EMBEDDINGS, new.with_columns(vector=vectors))
 
 
 @asset(

@@ -10,7 +10,14 @@ from tapeline.graph.node import Node, Step, asset
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.settings.root import Settings
 from tapeline.triage.design import LAST_RUNG, RUNGS, UNIVERSE_RUNG, Rung
-from tapeline.warehouse.tables.triage import LADDER_3, LADDER_5, RANKING_SCORES, RUNG_TABLES, TRIAGE_INPUTS
+from tapeline.warehouse.tables.triage import (
+    FILING_EMBEDDINGS,
+    LADDER_3,
+    LADDER_5,
+    RANKING_SCORES,
+    RUNG_TABLES,
+    TRIAGE_INPUTS,
+)
 from tapeline.warehouse.tables.triage_audit import LEAKAGE_LADDER, LOOKAHEAD_PROOF
 
 EVERY_RUNG = [table.name for table in RUNG_TABLES]
@@ -27,6 +34,31 @@ def model_settings(settings: Settings) -> Any:
 
 def fold_mapper(step: Step, label: str) -> Any:
     return partial(step.map, label=label, worth_a_pool=2)
+
+
+@asset(FILING_EMBEDDINGS, reads=["events", "sections"], uses=lambda settings: settings.triage.embedding_model)
+def filing_embeddings(step: Step) -> None:
+    """Embeds the start of each new or changed 8-K. It is empty unless a model is named."""
+    import polars as pl
+
+    model = step.settings.triage.embedding_model
+    if model is None:
+        step.warehouse.replace(FILING_EMBEDDINGS, FILING_EMBEDDINGS.frame())
+        return
+    from tapeline.triage.pretrained import embed
+
+    texts = """
+        SELECT accession, $model AS model, left(string_agg(label_text, ' ' ORDER BY position), 4000) AS opening,
+            md5(opening) AS text_hash
+        FROM sections SEMI JOIN (FROM events WHERE form_family = '8-K') USING (accession) WHERE words > 0 GROUP BY 1"""
+    with step.warehouse.transaction() as transaction:
+        stale = f"(accession, model, text_hash) NOT IN (SELECT (accession, model, text_hash) FROM ({texts}))"
+        transaction.delete(FILING_EMBEDDINGS, stale, model=model)
+        new = transaction.read(f"FROM ({texts}) ANTI JOIN filing_embeddings USING (accession) ORDER BY 1", model=model)
+    if len(new):
+        vectors = pl.Series(embed(model, new["opening"].to_list())).arr.to_list()
+        with step.warehouse.transaction() as transaction:
+            transaction.upsert(FILING_EMBEDDINGS, new.with_columns(vector=vectors))
 
 
 def _rung_asset(rung: Rung) -> Node:

@@ -1,5 +1,5 @@
 -- Each fact comes from the latest filing that gives it.
--- group: filings
+-- group: catalog
 SELECT
     cik,
     arg_max(

@@ -1,6 +1,6 @@
 -- One accession seen twice is one filing: each fact comes from the most authoritative source that gives it. The fiscal
 -- year is the one on the cover, else the one that the issuer's year end implies, else the calendar year.
--- group: filings
+-- group: catalog
 WITH merged AS (
     SELECT
         accession,

@@ -1,6 +1,6 @@
 -- A document's accession comes from its header, else from the index row that names the file, else from the file's or
 -- folder's name, else from an identical file. With none of those it is named after its content.
--- group: filings
+-- group: catalog
 WITH indexed AS (
     SELECT path, arg_min(accession, (file_order, "row")) AS accession
     FROM {{ ref('filing_index') }}

@@ -2,6 +2,7 @@ import signal
 import subprocess
 from dataclasses import replace
 from datetime import timedelta
+from graphlib import TopologicalSorter
 
 import dagster as dg
 import pytest
@@ -51,6 +52,15 @@ def test_a_sql_test_reads_only_what_is_ready_when_it_runs(test):
     nodes = upstream_of([test.refs[0]])
     assert set(test.refs) <= {name for node in nodes for name in (*node.assets, *node.reads)}
     assert test.description
+
+
+def test_the_groups_form_no_cycle():
+    """Dagster draws a group as one box, so a cycle would show arrows that point backwards."""
+    group = {name: node.group for node in all_nodes() for name in node.assets}
+    order = TopologicalSorter()
+    for node in all_nodes():
+        order.add(node.group, *{group[name] for name in node.reads if name in group} - {node.group})
+    order.prepare()
 
 
 def test_no_table_has_two_makers():

@@ -20,7 +20,7 @@ def project(tmp_path):
 
 
 def open_lineage(page, address):
-    page.goto(f"{address}/locations/tapeline/asset-groups/filings")
+    page.goto(f"{address}/locations/tapeline/asset-groups/catalog")
     for name in ("documents", "filing_sources", "filing_catalog"):
         page.get_by_text(name, exact=True).first.wait_for()
 
@@ -44,4 +44,4 @@ def test_dagster_dev_shows_the_lineage(project, tmp_path):
     environment = os.environ | {"TAPELINE_HOME": str(project.home), "DAGSTER_DISABLE_TELEMETRY": "1"}
     with serving(command, port, env=environment, cwd=WORKSPACE.parent) as address, browser_page() as page:
         open_lineage(page, address)
-        assert page.get_by_text("rejects", exact=True).count() > 0
+        assert page.get_by_text("issuers", exact=True).count() > 0

@@ -1,4 +1,4 @@
-"""Keeping tables that are computed from each filing's sections up to date, a batch of filings at a time."""
+"""Keeping tables that are computed from each filing up to date, a batch of filings at a time."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,29 @@ WORDS_PER_COMMIT = 2_500_000
 
 # What decides a filing's sections, so that no text is read to learn that it is unchanged.
 TEXT_VERSION = "concat(extractions.document_sha256, extractions.form, extractions.extractor_version)"
+IN_BATCH = "accession IN (SELECT accession FROM batch)"
+GONE = "fiscal_year IN $years AND accession NOT IN (SELECT accession FROM kept)"
+
+
+def pending_filings(step: Step, tables: Sequence[Table], wanted: str, done: str, **values: Any) -> "pl.DataFrame":
+    """The rows of `wanted` that match none of `done`, both SELECTs. Filings no longer wanted leave `tables`."""
+    with step.warehouse.transaction() as transaction:
+        kept = transaction.read(wanted, **values)
+        for table in tables:
+            transaction.delete(
+                table, "fiscal_year IN $years AND accession NOT IN (SELECT accession FROM kept)", kept=kept
+            )
+        made = transaction.read(f"FROM ({done}) WHERE fiscal_year IN $years")
+    pending = kept.join(made, on=made.columns, how="anti", nulls_equal=True).sort("accession")
+    step.metadata["filings_read"] = len(pending)
+    return pending
+
+
+def store_filings(step: Step, tables: Sequence[Table], frames: Sequence["pl.DataFrame"], batch: "pl.DataFrame") -> None:
+    """Make `frames` all that `tables` hold of the filings in `batch`, in one transaction."""
+    with step.warehouse.transaction() as transaction:
+        for table, rows in zip(tables, frames, strict=True):
+            transaction.replace(table, rows, IN_BATCH, batch=batch.select("accession"))
 
 
 def update_by_filing(
@@ -23,7 +46,7 @@ def update_by_filing(
     compute: Callable[["pl.DataFrame"], Sequence["pl.DataFrame"]],
     **values: Any,
 ) -> None:
-    """Compute the rows of filings that are new or changed, and delete those of filings that have gone.
+    """Compute rows from the sections of filings that are new or changed, and delete those of filings that have gone.
 
     The asset reads `extractions`.
 
@@ -41,19 +64,8 @@ def update_by_filing(
             left(md5(concat(any_value({TEXT_VERSION}), $method, {prior})), 16) AS version
         FROM ({texts}) JOIN extractions USING (accession) WHERE extractions.fiscal_year IN $years
         GROUP BY accession, extractions.fiscal_year"""
-    with step.warehouse.transaction() as transaction:
-        filings = transaction.read(wanted, method=method, **values)
-        gone = "fiscal_year IN $years AND accession NOT IN (SELECT accession FROM kept)"
-        for table in tables:
-            transaction.delete(table, gone, kept=filings)
-        pending = transaction.read(
-            f"FROM kept ANTI JOIN {tables[0].name} USING (accession, fiscal_year, version) ORDER BY accession",
-            kept=filings,
-        )
-    step.metadata["filings_read"] = len(pending)
-    in_batch = "accession IN (SELECT accession FROM batch)"
+    done = f"SELECT accession, fiscal_year, version FROM {tables[0].name}"
+    pending = pending_filings(step, tables, wanted, done, method=method, **values)
     for _, batch in pending.group_by(pl.col("words").cum_sum() // WORDS_PER_COMMIT, maintain_order=True):
-        frames = compute(step.warehouse.read(f"FROM ({texts}) WHERE {in_batch}", batch=batch, **values))
-        with step.warehouse.transaction() as transaction:
-            for table, rows in zip(tables, frames, strict=True):
-                transaction.replace(table, rows.join(batch.drop("words"), on="accession"), in_batch, batch=batch)
+        frames = compute(step.warehouse.read(f"FROM ({texts}) WHERE {IN_BATCH}", batch=batch, **values))
+        store_filings(step, tables, [rows.join(batch.drop("words"), on="accession") for rows in frames], batch)
