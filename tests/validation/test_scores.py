@@ -130,3 +130,24 @@ def test_weighted_intervals_cover_the_population_under_unequal_sampling():
     print(covered)
     assert all(0.92 <= covered[metric, True] / 300 <= 0.985 for metric in truth)
     assert covered["kappa", False] / 300 < 0.5
+
+
+def test_ten_agreements_are_not_certain():
+    pairs = from_counts({"aa": 5, "bb": 5})
+    found = overall(score(pairs, Scale(("a", "b"))))
+    # Wilson's low end for ten of ten is 0.7225, and two equal classes agree by chance half the time.
+    assert (found["agreement"].ci_low, found["kappa"].ci_low) == pytest.approx((0.7225, 0.445), abs=1e-3)
+    ratings = pl.concat([pairs.with_row_index("unit_id")] * 3)
+    for scores in (score(pairs, Scale(SCALE.classes, True), by_class=False), score_raters(ratings, SCALE)):
+        assert all(one.ci_low < 0.8 and one.ci_high == pytest.approx(1) for one in scores)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("units", "accuracy"), [(10, 0.9), (20, 0.9), (50, 0.95)])
+def test_intervals_cover_in_small_samples(units, accuracy):
+    truth = overall(score(planted(200_000, 10, accuracy), SCALE, by_class=False))
+    samples = [overall(score(planted(units, units, accuracy, seed), SCALE, by_class=False)) for seed in range(1, 201)]
+    for metric in ("macro_f1", "kappa"):
+        covered = np.mean([one[metric].ci_low <= truth[metric].value <= one[metric].ci_high for one in samples])
+        print(f"{units} units, {accuracy:.0%} right: {metric} covered in {covered:.1%}")
+        assert covered >= 0.92

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tapeline.fiscal_years import all_years
 from tapeline.graph.checks import Check, checks_of
 from tapeline.graph.node import Node, Step
+from tapeline.graph.outcomes import recording
 from tapeline.graph.stamps import Stamps, parts, store_stamp
 from tapeline.project import Project
 from tapeline.warehouse.schema import Table, registry
@@ -46,6 +47,7 @@ def run_node(node: Node, project: Project, years: list[int] | None, resources: A
         # A second run waits here and then finds the work done, so an older result never overwrites a newer one.
         for part in parts(node, years):
             locks.enter_context(project.warehouse.turn(f"{node.name}-{part}", node.name))
+        attempt = locks.enter_context(recording(project.home, node.name, parts(node, years)))
         stamps = Stamps.read(project)
         due = stamps.due(node)
         recomputed = not stamps.is_current(node, years, due)
@@ -55,7 +57,12 @@ def run_node(node: Node, project: Project, years: list[int] | None, resources: A
         with Warehouse(project.home, values).transaction() as transaction:
             summaries = {table.name: _summary(transaction, table, node.by_year) for table in node.writes}
             offenders = {check: _first_rows(transaction, check.offenders) for check in checks_of(node)}
-        if recomputed and not step.gaps and not any(rows and check.blocking for check, rows in offenders.items()):
+        attempt.gaps = step.gaps
+        for check, rows in offenders.items():
+            (attempt.failures if check.blocking else attempt.warnings).extend(
+                f"{check.description} First of those that fail: {row}" for row in rows[:1]
+            )
+        if recomputed and not step.gaps and not attempt.failures:
             store_stamp(project.warehouse, node, years, due)
     return Outcome(recomputed, step, summaries, offenders)
 

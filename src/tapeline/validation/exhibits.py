@@ -41,13 +41,7 @@ def file_stem(*parts: str) -> str:
 
 
 def estimate(title: str, metric: str) -> Col:
-    """When every label agrees so does every draw, and an interval of no width would claim certainty."""
-
-    def shown(row: Row) -> str:
-        low, high = row[f"{metric}_low"], row[f"{metric}_high"]
-        return interval(row[metric], None if low == high else low, high)
-
-    return Col(title, shown)
+    return Col(title, lambda row: interval(row[metric], row[f"{metric}_low"], row[f"{metric}_high"]))
 
 
 def spread(scores: pl.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:
@@ -81,8 +75,7 @@ def breakdown_table(name: str, scores: pl.DataFrame, verdict: Row) -> DataTable:
         f"Agreement of {subject(verdict['rubric'], verdict['dimension'])} {title}",
         rows,
         ({"breakdown": "By"} if len(kinds) > 1 else {}) | {"part": heading},
-        f"Against {verdict['description']}. {notes} Brackets are 95% bootstrap intervals, which are too narrow for a "
-        "handful of units, and are left out where every draw gives the same figure.",
+        f"Against {verdict['description']}. {notes} Brackets are 95% intervals.",
     )
 
 

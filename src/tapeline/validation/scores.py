@@ -4,7 +4,7 @@ A frame of `pairs` has a row per unit: issuer, weight (one over its chance of be
 """
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -20,6 +20,8 @@ from tapeline.stats.bootstrap import cluster_counts, percentile_interval
 BATCHES, DRAWS_PER_BATCH = 8, 250  # in batches, so that memory stays small with thousands of issuers
 FEWEST_ISSUERS = 5
 """With fewer, resampling issuers gives next to no spread, so units are resampled."""
+FEWEST_TO_RESAMPLE = 10
+"""Agreements, and disagreements. With fewer of either, the bootstrap's intervals are too narrow."""
 CONFIDENCE_BINS = 10
 
 
@@ -55,7 +57,7 @@ def score(pairs: pl.DataFrame, scale: Scale, *, by_class: bool = True) -> list[S
     size = len(scale.classes)
     cells = scale.positions(pairs["reference"]) * size + scale.positions(pairs["label"])
     tables = _resampled_sums(pairs, np.arange(len(pairs)), cells, size * size).reshape(-1, size, size)
-    scores = _overall(_summaries(tables, scale), len(pairs))
+    scores = _overall(tables, pairs, lambda some: _summaries(some, scale))
     if by_class:
         counts, squares = (
             _totals(cells, w, size * size).reshape(size, size) for w in (np.ones(len(pairs)), _weights(pairs) ** 2)
@@ -89,8 +91,12 @@ def score_raters(ratings: pl.DataFrame, scale: Scale) -> list[Score]:
     each = agreement.coincidences(counts).reshape(len(units), -1)
     rows, cells = each.nonzero()
     tables = _resampled_sums(units, rows, cells, size * size, each[rows, cells]).reshape(-1, size, size)
-    metrics = {"fleiss_kappa": agreement.fleiss_kappa(tables), "agreement": agreement.observed_agreement(tables)}
-    return _overall(metrics | _alphas(tables, scale), len(units))
+
+    def metrics(some: Array) -> dict[str, Array]:
+        found = {"fleiss_kappa": agreement.fleiss_kappa(some), "agreement": agreement.observed_agreement(some)}
+        return found | _alphas(some, scale)
+
+    return _overall(tables, units, metrics)
 
 
 def reliability(pairs: pl.DataFrame) -> list[dict[str, float]]:
@@ -164,8 +170,33 @@ def _alphas(coincidence: Array, scale: Scale) -> dict[str, Array]:
     return {"alpha": nominal}
 
 
-def _overall(metrics: Mapping[str, Array], units: int) -> list[Score]:
-    return [Score(name, *_numbers(values[0], *_interval(values)), units) for name, values in metrics.items()]
+def _overall(tables: Array, units: pl.DataFrame, metrics: Callable[[Array], Mapping[str, Array]]) -> list[Score]:
+    """Each metric with the bootstrap's interval, widened to take in its values on `_limiting_tables`."""
+    limits = metrics(_limiting_tables(tables[0], len(units) ** 2 / (_weights(units) ** 2).sum()))
+    scores = []
+    for name, values in metrics(tables).items():
+        ends = np.concatenate([_interval(values), limits[name]])
+        scores.append(Score(name, *_numbers(values[0], np.fmin.reduce(ends), np.fmax.reduce(ends)), len(units)))
+    return scores
+
+
+def _limiting_tables(table: Array, effective_units: float) -> Array:
+    """The table with its agreement moved to each end of Wilson's interval; none if the bootstrap has enough to go on.
+
+    No resampling of ten agreements finds a disagreement. Agreement is lowered by mixing in the errors that were seen,
+    and one more spread as chance would spread it, and raised by mixing in a table without errors.
+    """
+    share = float(agreement.observed_agreement(table))
+    if effective_units * min(share, 1 - share) >= FEWEST_TO_RESAMPLE:
+        return np.empty((0, *table.shape))
+    shares, is_wrong = table / table.sum(), 1 - np.eye(len(table))
+    classes = shares.sum(1)
+    by_chance = is_wrong * np.outer(classes, classes if (classes > 0).sum() > 1 else np.ones(len(table)))
+    errors = is_wrong * effective_units * shares + by_chance / by_chance.sum()
+    low, high = agreement.wilson_interval(share, effective_units)
+    down, up = 1 - low / share if share else 0, (high - share) / (1 - share) if share < 1 else 0
+    mixed = [(1 - down) * shares + down * errors / errors.sum(), (1 - up) * shares + up * np.diag(classes)]
+    return table.sum() * np.stack(mixed)
 
 
 def _by_class(tables: Array, counts: Array, squares: Array, scale: Scale) -> Iterator[Score]:
