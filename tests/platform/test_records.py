@@ -6,18 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tapeline.warehouse.schema import registry
-from tapeline.warehouse.store import FORMAT_VERSION
-
 ROOT = Path(__file__).parents[2]
-
-
-def test_released_tables_keep_their_columns_until_the_format_version_rises():
-    """A home that a user already has holds these tables, and opening it does not alter them."""
-    released = Path(__file__).with_name(f"format_{FORMAT_VERSION}.sql").read_text()
-    tables = dict(re.findall(r"CREATE TABLE (\w+) \((.*)\);", released))
-    assert len(tables) > 50
-    assert {name: registry()[name].definition for name in tables} == tables
 
 
 def test_the_reference_pages_are_current():

@@ -1,4 +1,8 @@
--- The tables of format version 1. Add a new table here when it is released; never change a line.
+-- The tables of a home that Tapeline 0.1.0 made. Frozen: see README.md.
+CREATE SCHEMA meta;
+CREATE TABLE meta.format ("version" INTEGER);
+CREATE TABLE meta.revisions ("name" VARCHAR, "revision" BIGINT);
+CREATE TABLE meta.stamps ("asset" VARCHAR, "fiscal_year" INTEGER, "stamp" VARCHAR);
 CREATE TABLE accruals_recovery ("channel" VARCHAR, "model" VARCHAR, "firm_years" INTEGER, "planted_size" DOUBLE, "recovered_share" DOUBLE, "correlation" DOUBLE, "rejection_rate" DOUBLE);
 CREATE TABLE amendments ("accession" VARCHAR, "fiscal_year" INTEGER, "original_accession" VARCHAR, "basis" VARCHAR, "cited_accessions" VARCHAR[], "cited_dates" VARCHAR[], "read_from" VARCHAR);
 CREATE TABLE anchor_metrics ("name" VARCHAR, "metric" VARCHAR, "events" INTEGER, "value" DOUBLE, "ci_low" DOUBLE, "ci_high" DOUBLE);
