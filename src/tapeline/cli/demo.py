@@ -23,8 +23,10 @@ def demo(
     """Run the whole graph on a simulated market, and print the report's path."""
     from tapeline.project import open_project, refuse_mixing
     from tapeline.simulation.market import write_inputs
+    from tapeline.warehouse.store import Warehouse
 
     home = home.expanduser()
+    Warehouse(home).refuse_newer()
     refuse_mixing(home, simulated=True)
     say("Simulating issuers, filings and prices with planted effects.")
     settings = write_inputs(home / "simulated")

@@ -29,7 +29,7 @@ def queue(
     """List a day's 8-Ks, the likeliest to move the price first."""
     from tapeline import connect
     from tapeline.progress import say
-    from tapeline.project import open_project
+    from tapeline.project import is_simulated
     from tapeline.tabular.write import csv_text
     from tapeline.triage.queue import DAYS, QUEUE, UNSCORED, as_text
 
@@ -43,7 +43,7 @@ def queue(
             raise TapelineError(f"no scored 8-K enters on {wanted}; the nearest day with one is {nearest}")
         rows = connection.sql(QUEUE, params={"day": wanted}).pl()
         unscored = connection.execute(UNSCORED, {"day": wanted}).fetchall()
-    simulated = open_project(home).settings.simulated
+    simulated = is_simulated(home)
     if output is Format.table:
         sys.stdout.write(as_text(rows, simulated=simulated))
     else:

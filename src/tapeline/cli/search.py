@@ -26,12 +26,12 @@ def search(
 ) -> None:
     """Rank the filings' paragraphs against a query, as of a date."""
     from tapeline.progress import say
-    from tapeline.project import open_project
+    from tapeline.project import is_simulated
     from tapeline.tabular.write import csv_text
     from tapeline.words import search as passages
 
     rows = passages.search(query, as_of, home=home, limit=limit, cik=cik, form=form, item=item)
-    simulated = open_project(home).settings.simulated
+    simulated = is_simulated(home)
     if rows.is_empty():
         say(f"No passage that was public by {as_of} matches." if as_of else "No passage matches.")
     if output is not Format.table:

@@ -84,11 +84,12 @@ class AuditLog:
 
     def append(self, lines: Iterable[Json], name: str = "calls.jsonl") -> None:
         content = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
-        with self._writing, self.path.with_name(name).open("ab") as log:
+        # Unbuffered, or closing the file would write the rest of a failed line after all.
+        with self._writing, self.path.with_name(name).open("ab", buffering=0) as log:
             start = log.tell()
             try:
-                log.write(content)
-                log.flush()
+                while content:
+                    content = content[log.write(content) :]
             except OSError:  # a full disk: half a line must not stay in front of the next thread's
                 os.truncate(log.name, start)
                 raise

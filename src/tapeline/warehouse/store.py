@@ -115,6 +115,14 @@ class Warehouse:
                 copy.chmod(0o444)  # a table saved in the copy would be lost at the next swap
                 _log_of(self.published).unlink(missing_ok=True)
 
+    def refuse_newer(self) -> None:
+        """Raise for a home of a newer format, before a command writes anything else in it."""
+        if self.live.exists() and os.access(self.live.parent, os.W_OK):
+            with self.transaction():
+                pass
+        elif self.published.exists():
+            self._open_published().close()
+
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A read-only connection to the tables as they are now."""
         if not (self.live.exists() or self.published.exists()):
@@ -149,7 +157,11 @@ class Warehouse:
         return (live.st_mtime_ns, live.st_size) == (copy.st_mtime_ns, copy.st_size)
 
     def _open(self) -> duckdb.DuckDBPyConnection:
-        if not self.live.exists():
+        if not self.live.exists() and self.published.exists():
+            # An empty store would be published over the only copy of the gold labels and the other records.
+            with replacing(self.live) as restored:
+                shutil.copyfile(self.published, restored)
+        elif not self.live.exists():
             with replacing(self.live) as empty, duckdb.connect(empty, config=OFFLINE) as connection:
                 connection.execute(f"""
                     CREATE SCHEMA meta;
@@ -168,6 +180,7 @@ class Warehouse:
     def _check_format(self, connection: duckdb.DuckDBPyConnection) -> None:
         [(version,)] = connection.execute("SELECT version FROM meta.format").fetchall()
         if version > FORMAT_VERSION:
+            connection.execute("PRAGMA disable_checkpoint_on_shutdown")  # a write-ahead log stays as it is
             connection.close()
             raise TapelineError(
                 f"{self.home} has format version {version}, and this Tapeline reads {FORMAT_VERSION}; upgrade Tapeline"
