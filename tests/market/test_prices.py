@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from shared_data import DATA, needs_data
 from tapeline.errors import TapelineError
 from tapeline.market.calendar import trading_days
+from tapeline.market.price_layouts import FIELDS, read_price_files
 from tapeline.market.prices import read_prices
 from tapeline.market.symbols import spell_ticker, ticker_in_file_name
+from tapeline.tabular.alike import read_together
 
 
 @pytest.fixture
@@ -215,3 +217,19 @@ def test_a_jump_in_closes_alone_is_refused_as_a_possible_split(read, close, move
 def test_a_crash_in_closes_that_are_known_to_be_adjusted_is_kept(tmp_path, header, vouched):
     (path := tmp_path / "AAA.csv").write_text(f"Date,{header}\n2024-01-02,100,0\n2024-01-03,50,0\n")
     assert returns(read_prices([path], trading_days()["date"], closes_are_adjusted=vouched)) == {("AAA", 3): -0.5}
+
+
+@pytest.mark.parametrize("odd", ["", "\n", "Total,,9\n", "A,1/13/2024,1\n", 'A,2024-01-04,"1,5"\n'])
+def test_files_read_together_give_what_each_gives_alone(tmp_path, odd):
+    bodies = ["A,2024-01-02,1\nA,2024-01-03,2\n" + odd, "", "NA,2024-01-02,1.234\n\nNA,2024-01-03,", "C,2024-01-03,5"]
+    paths = [tmp_path / f"{number}.csv" for number in range(len(bodies))]
+    for path, body in zip(paths, bodies, strict=True):
+        path.write_text("ticker,date,adj_close\n" + body)
+    assert (read_together(paths, FIELDS) is not None) == (odd.strip() == "")
+    together = [file.table.rows() for file in read_price_files(paths)]
+    assert together == [file.table.rows() for path in paths for file in read_price_files([path])]
+
+
+def test_one_file_does_not_settle_the_order_of_anothers_dates(read):
+    with pytest.raises(TapelineError, match=r"1/A\.csv: row 2.*could be month/day or day/month"):
+        read("date,close\n1/16/2024,1\n", "date,close\n1/2/2024,1\n", name="A.csv")

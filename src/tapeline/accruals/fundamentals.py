@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from tapeline.errors import TapelineError
-from tapeline.tabular.read import Field, open_table, positions, require_values, typed
+from tapeline.tabular.cells import identifier, keyword
+from tapeline.tabular.read import NOT_AVAILABLE, Field, open_table, positions, require_values, typed
 
 AMOUNTS = (
     Field("total_assets", "number", ("at", "assets")),
@@ -20,7 +21,7 @@ AMOUNTS = (
 FIELDS = (
     Field("firm", "text", ("gvkey", "cik", "permno", "firm id", "ticker", "tic", "company")),
     Field("fiscal_year", "integer", ("fyear", "year", "fy")),
-    Field("industry", "text", ("sic2", "sector"), required=False),
+    Field("industry", "text", ("sic2", "sector"), required=False, missing=NOT_AVAILABLE),
     Field("sic", "integer", ("sic code", "siccd"), required=False),
     Field("sich", "integer", required=False),
     Field("indfmt", "text", required=False),
@@ -45,15 +46,14 @@ def _read(path: Path) -> pl.DataFrame:
     if "total_accruals" not in found and not {"income", "operating_cash_flow"} <= found:
         raise TapelineError(f"{path}: it needs total_accruals, or both income (ib) and operating_cash_flow (oancf)")
     # Compustat repeats a financial firm's year in a second format.
-    rows = rows.filter(pl.col("indfmt").str.to_uppercase().ne_missing("FS"))
+    rows = rows.filter(keyword(pl.col("indfmt")).ne_missing("fs"))
     # It also has rows with neither a fiscal year nor an amount.
     rows = rows.remove(pl.all_horizontal(pl.col("fiscal_year", *(field.name for field in AMOUNTS)).is_null()))
     require_values(path, rows, ["firm", "fiscal_year"])
     sic = pl.coalesce("sich", "sic")  # Compustat's sic is today's code, and sich that of the year
     major_group = pl.when(sic >= 100).then(sic // 100).otherwise(sic).cast(pl.String)
     return rows.select(
-        # Spreadsheets drop a gvkey's zeros, and pandas adds a decimal.
-        pl.col("firm").str.to_uppercase().str.replace(r"^0*(\d+)(?:\.0)?$", "$1"),
+        identifier(pl.col("firm").str.to_uppercase()),
         "fiscal_year",
         "total_assets",
         "revenue",
@@ -61,7 +61,7 @@ def _read(path: Path) -> pl.DataFrame:
         "ppe",
         "row",
         total_accruals=pl.coalesce("total_accruals", pl.col("income") - pl.col("operating_cash_flow")),
-        industry=pl.coalesce(pl.col("industry").str.to_lowercase(), major_group)
+        industry=pl.coalesce(identifier(pl.col("industry").str.to_lowercase()), major_group)
         if found & {"industry", "sic", "sich"}
         else pl.lit("all"),
         file=pl.lit(str(path)),

@@ -15,9 +15,10 @@ import polars as pl
 from tapeline.cyber.text_measures import harms
 from tapeline.errors import TapelineError
 from tapeline.filings.source import UnusableFiling, read_filing
-from tapeline.ingest.accessions import find_accession
+from tapeline.ingest.accessions import accession_in_cell
+from tapeline.tabular.cells import keyword
 from tapeline.tabular.dates import DateOrder
-from tapeline.tabular.read import Field, open_table, positions, require_values, typed
+from tapeline.tabular.read import NOT_AVAILABLE, Field, open_table, positions, require_values, typed
 from tapeline.tabular.sheet import ROW, Sheet, frame_sheet
 from tapeline.warehouse.tables.cyber import NOTICES, VULNERABILITIES
 
@@ -34,13 +35,13 @@ BEGAN, REPORTED = (
 
 _NAMES = ("org_name", "victim.victim_id", "company", "company_name", "organization", "name_of_covered_entity")
 _REPORTS = ("filing_date", "date_made_public", "date_reported", "breach_submission_date")
-NAME = Field("name", "text", _NAMES, required=False)
+NAME = Field("name", "text", _NAMES, required=False, missing=NOT_AVAILABLE)
 BREACH_DATE = Field("breach_date", "date", ("incident_date", "date_of_breach"), required=False, missing=UNKNOWN)
 OTHER_FIELDS = (
     Field("cik", "integer", ("cik_code",), required=False, missing=UNKNOWN),
     Field("reported_date", "date", _REPORTS, required=False, missing=UNKNOWN),
-    Field("accession", "text", ("accession_number",), required=False),
-    *(Field(name, "text", required=False) for name in ("form", "text", "security_incident")),
+    Field("accession", "text", ("accession_number",), required=False, missing=NOT_AVAILABLE),
+    *(Field(name, "text", required=False, missing=NOT_AVAILABLE) for name in ("form", "text", "security_incident")),
     *(Field(name, "integer", required=False) for name in (*BEGAN, *REPORTED)),
 )
 KEV_FIELDS = (
@@ -88,7 +89,7 @@ def notice(source: str, row: Mapping[str, Any]) -> Row:
         "row": row[ROW],
         "name": " ".join((row.get("name") or "").split()) or (f"CIK {row['cik']}" if row.get("cik") else None),
         "stated_cik": row.get("cik") or None,
-        "accession": find_accession(row.get("accession") or ""),
+        "accession": accession_in_cell(row.get("accession") or ""),
         "began_from": began_from,
         "began_until": began_until,
         "reported_date": reported,
@@ -153,5 +154,5 @@ def _at(value: Any, dotted: str) -> Any:
 def _vulnerabilities(sheet: Sheet, date_order: DateOrder | None) -> pl.DataFrame:
     rows = typed(sheet, KEV_FIELDS, date_order=date_order)
     require_values(sheet.path, rows, ["cve", "vendor", "date_added"])
-    is_known = pl.col("ransomware").str.to_lowercase().eq_missing("known")
+    is_known = keyword(pl.col("ransomware")).eq_missing("known")
     return rows.select("cve", "vendor", "date_added", is_used_by_ransomware=is_known)

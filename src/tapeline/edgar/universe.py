@@ -11,13 +11,15 @@ from tapeline.market.spells import read_links
 from tapeline.market.symbols import TICKER_HEADINGS, normal_ticker
 from tapeline.settings.edgar import Edgar
 from tapeline.settings.root import Settings
-from tapeline.tabular.read import Field, read_table
+from tapeline.tabular.read import Field, positions, read_table
+from tapeline.tabular.text import read_text
 from tapeline.warehouse.tables.edgar import EDGAR_UNIVERSE
 
 FIELDS = (
     Field("cik", "integer", ("central index key", "cik number"), required=False),
     Field("ticker", "text", (*TICKER_HEADINGS, "tickers"), required=False),
 )
+HEADINGS = (FIELDS[0], Field("ticker", "text", ("symbol", "tickers")))  # without "tic", which is also a ticker
 
 
 def in_sample(rows: str) -> str:
@@ -35,10 +37,9 @@ def sample_values(edgar: Edgar) -> dict[str, Any]:
 
 def read_companies(path: Path) -> tuple[list[int], list[str]]:
     """The CIKs in a file, and the tickers of its rows that give no CIK."""
-    if path.suffix.lower() == ".txt":
-        words = re.findall(r"[^\s,;]+", path.read_text(encoding="utf-8-sig", errors="replace").upper())
-        words = [word for word in words if word not in ("CIK", "TICKER", "TICKERS", "SYMBOL")]
-        ciks, tickers = [int(w) for w in words if w.isdecimal()], [w for w in words if not w.isdecimal()]
+    if path.suffix.lower() == ".txt" and (words := _listed(path)) is not None:
+        numbers = {word: re.fullmatch(r"(?:CIK)?(\d+)(?:\.0)?", word) for word in words}
+        ciks, tickers = [int(n[1]) for n in numbers.values() if n], [word for word, n in numbers.items() if not n]
     else:
         rows = read_table(path, FIELDS)
         ciks, tickers = rows["cik"].drop_nulls().to_list(), rows.filter(pl.col("cik").is_null())["ticker"].to_list()
@@ -47,6 +48,21 @@ def read_companies(path: Path) -> tuple[list[int], list[str]]:
     if wrong := [cik for cik in ciks if not 0 < cik < 10**10]:
         raise TapelineError(f"{path}: {wrong[0]} is not a CIK")
     return ciks, tickers
+
+
+def _listed(path: Path) -> list[str] | None:
+    """The words of a text file, without its comments and headings. None if it is a table of several columns."""
+    words: list[str] = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        cells = re.findall(r"""[^\s,;|"']+""", line.partition("#")[0])
+        if len(header := re.split(r"[\t,;|]", line.strip())) > 1 and positions(header, HEADINGS):
+            return None
+        cells = [cell for cell in cells if cell.upper().rstrip(":") not in ("CIK", "TICKER", "TICKERS", "SYMBOL")]
+        # A word of a title or of a company's name may well be another company's ticker.
+        if len(cells) > 1 and any(re.match("[A-Z][a-z]", cell) for cell in cells):
+            raise TapelineError(f"{path}: line {number} holds more than CIKs and tickers; put # before other text")
+        words += map(str.upper, cells)
+    return words
 
 
 def resolve(settings: Settings, listed: pl.DataFrame, membership: pl.DataFrame) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from tapeline.events.cars import next_trading_day
 from tapeline.events.study import MAX_CLASSES
 from tapeline.market.calendar import with_trading_days
 from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, normal_ticker
+from tapeline.tabular.cells import keyword
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, open_table, positions, require_values, typed
 from tapeline.tabular.sheet import Sheet
@@ -25,7 +26,7 @@ LABEL = Field("label", "text", ("class", "group", "event type", "type", "categor
 MOMENT = Field("public_at", "instant", ("accepted at", "timestamp", "datetime"), required=False)
 CLOCK = Field("time", "text", ("event time", "announcement time", "anntims"), required=False)
 FIELDS = (SECURITY, DATE, EVENT_ID, LABEL, MOMENT, CLOCK)
-HAS_CLOCK = r"\d:\d\d|^\s*\d{8}T?\d{6}"
+HAS_CLOCK = r"\d:\d\d|^\s*\d{8}T?\d{6}|^\s*\d{5}\.0*[1-9]"  # the last is a spreadsheet's count of days
 MIDNIGHT = r"(?i)[ T](?:0?0:00(?::00(?:\.0+)?)?(?:$|[^:.\d])|12:00(?::00)? ?AM)"
 
 
@@ -45,7 +46,7 @@ def list_events(
     has_classes = label is not None and label.name in positions(sheet.header, fields)
     table = table.with_columns(label=label.name if label and has_classes else pl.lit(ONE_CLASS))
     require_values(sheet.path, table, ["security", "date", "label"])
-    table = table.with_columns(pl.col("label").first().over(pl.col("label").str.to_lowercase()))
+    table = table.with_columns(pl.col("label").first().over(keyword(pl.col("label"))))
     if (classes := table["label"].n_unique()) > MAX_CLASSES:
         raise TapelineError(f"{sheet.path}: {classes:,} classes are too many to compare; the limit is {MAX_CLASSES}")
 
@@ -82,6 +83,8 @@ def _with_times_apart(sheet: Sheet) -> Sheet:
         moment = pl.lit(None, pl.String)
     header = list(sheet.header)
     for position in positions(header, [replace(MOMENT, aliases=())]).get("public_at", ()):
-        header[position] = "date" if position in found["date"] else ""
+        header[position] = ""
+    for position in found["date"]:  # or the new column, whose heading is one of a date's too, would be taken for it
+        header[position] = DATE.name
     cells = sheet.cells.with_columns(moment.alias(str(len(header))))
     return replace(sheet, header=(*header, MOMENT.name), cells=cells)

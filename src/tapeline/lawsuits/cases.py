@@ -10,8 +10,9 @@ import polars as pl
 from tapeline.cyber.names import Directory
 from tapeline.errors import TapelineError
 from tapeline.settings.lawsuits import Lawsuits
+from tapeline.tabular.cells import keyword
 from tapeline.tabular.dates import DateOrder
-from tapeline.tabular.read import Field, open_table, positions, refuse_rows, typed
+from tapeline.tabular.read import NOT_AVAILABLE, Field, open_table, positions, refuse_rows, typed
 from tapeline.tabular.sheet import frame_sheet
 from tapeline.warehouse.tables.lawsuits import LAWSUITS
 
@@ -19,12 +20,12 @@ WHO = (
     Field("company", "text", ("company name", "issuer", "defendant", "firm", "filing name", "name"), required=False),
     Field("cik", "integer", ("central index key", "cik number"), required=False),
     Field("case_name", "text", ("case", "case id", "case number", "docket", "docket number"), required=False),
-    Field("sector", "text", required=False),
+    Field("sector", "text", required=False, missing=NOT_AVAILABLE),
     Field("outcome", "text", ("case status", "status", "result", "disposition")),
 )
 START = Field("class_start", "date", ("class period start", "class period start date", "start date", "start", "from"))
 END = Field("class_end", "date", ("class period end", "class period end date", "end date", "end", "to"))
-PERIOD = Field("class_period", "text", ("alleged damage period", "damage period", "period"))
+PERIOD = Field("class_period", "text", ("alleged damage period", "damage period", "period"), missing=NOT_AVAILABLE)
 RESOLVED = Field(
     "resolved_date", "date", ("resolved", "resolution date", "outcome date", "status date"), required=False
 )
@@ -124,7 +125,7 @@ def _issuer(directory: Directory, cik: int | None, company: str | None) -> tuple
 
 def _sector_group(settings: Lawsuits) -> pl.Expr:
     def plain(name: pl.Expr) -> pl.Expr:
-        return name.str.strip_chars().str.to_lowercase().str.replace("(?:y|ies|s)$", "")
+        return keyword(name).str.replace("(?:y|ies|s)$", "")
 
     def among(names: Sequence[str]) -> pl.Expr:
         return plain(pl.col("sector")).is_in(plain(pl.lit(pl.Series(names, dtype=pl.String))).implode())

@@ -1,18 +1,20 @@
 """The layouts in which vendors hand out daily prices, each read into the same columns with its values as given."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, is_ticker, spell_ticker
+from tapeline.tabular.alike import batches, read_together
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, heading_key, open_table, positions, typed
-from tapeline.tabular.sheet import Sheet, Wanted, frame_sheet, read_sheet, unreadable
+from tapeline.tabular.sheet import Sheet, Wanted, frame_sheet, read_sheet
+from tapeline.tabular.text import read_json
 from tapeline.time_zone import NEW_YORK
 
 # SAS exports CRSP's reasons for a missing return as letters, and Stata as .a to .z.
@@ -45,8 +47,28 @@ FIELDS = (
 VALUES = {"close", "prc", "adj_close", "ret", "dlret"}
 
 
-def open_prices(path: Path) -> Sheet:
-    return json_sheet(path, _load_json(path)) if path.suffix.lower() == ".json" else open_table(path, FIELDS)
+class PriceFile(NamedTuple):
+    path: Path
+    table: pl.DataFrame
+    """FIELDS and `row`."""
+    is_split_adjusted: bool
+    """Its header is yfinance's or Nasdaq's, whose closes always are."""
+
+
+def read_price_files(paths: Iterable[Path], date_order: DateOrder | None = None) -> Iterator[PriceFile]:
+    for batch in batches(paths):
+        header, tables = read_together(batch, FIELDS) or ((), [])
+        if VALUES & set(positions(header, FIELDS)):
+            yield from map(PriceFile, batch, tables, repeat(_names_adjusted_closes(header)))
+            continue
+        for path in batch:
+            sheet = json_sheet(path, read_json(path)) if path.suffix.lower() == ".json" else open_table(path, FIELDS)
+            yield price_file(sheet, date_order)
+
+
+def price_file(sheet: Sheet, date_order: DateOrder | None = None) -> PriceFile:
+    is_adjusted = _is_stacked(sheet) or _names_adjusted_closes(sheet.header)
+    return PriceFile(sheet.path, read_layout(sheet, date_order), is_adjusted)
 
 
 def read_layout(sheet: Sheet, date_order: DateOrder | None = None) -> pl.DataFrame:
@@ -60,10 +82,8 @@ def read_layout(sheet: Sheet, date_order: DateOrder | None = None) -> pl.DataFra
     return pl.concat(typed(part, FIELDS, date_order=date_order).with_columns(ticker=pl.lit(t)) for t, part in parts)
 
 
-def is_split_adjusted(sheet: Sheet) -> bool:
-    """Whether the header is yfinance's or Nasdaq's, whose closes always are."""
-    marks = {heading_key("Stock Splits"), heading_key("Close/Last")}
-    return _is_stacked(sheet) or not marks.isdisjoint(map(heading_key, sheet.header))
+def _names_adjusted_closes(header: Sequence[str]) -> bool:
+    return not {heading_key("Stock Splits"), heading_key("Close/Last")}.isdisjoint(map(heading_key, header))
 
 
 def _is_stacked(sheet: Sheet) -> bool:
@@ -96,13 +116,6 @@ def _wide(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
         if sheet.cells.select(pl.col(str(column)).cast(pl.String).str.contains(r"^\s*-0").any()).collect().item():
             raise TapelineError(f"{sheet.path}: {ticker} holds returns, not prices; use the columns ticker, date, ret")
         yield ticker, replace(sheet, header=header)
-
-
-def _load_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise unreadable(path, error) from error
 
 
 def json_sheet(path: Path, reply: Any) -> Sheet:

@@ -5,13 +5,15 @@ Each dividend or split rescales all earlier adjusted prices, so a return is only
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
-from tapeline.market.price_layouts import VALUES, is_split_adjusted, open_prices, read_layout
+from tapeline.market.price_layouts import VALUES, PriceFile, price_file, read_price_files
 from tapeline.market.symbols import normal_ticker, ticker_in_file_name
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import refuse_rows, require_values
@@ -43,32 +45,29 @@ def read_prices(
     paths: Iterable[Path], days: pl.Series, date_order: DateOrder | None = None, *, closes_are_adjusted: bool = False
 ) -> pl.DataFrame:
     """One row per security and trading day, with the columns of SCHEMA. `days` holds the trading days in order."""
-    return _prices(map(open_prices, table_files(paths)), days, date_order, closes_are_adjusted)
+    return _prices(read_price_files(table_files(paths), date_order), days, closes_are_adjusted)
 
 
 def prices_from_sheet(sheet: Sheet, days: pl.Series, date_order: DateOrder | None = None) -> pl.DataFrame:
     """`read_prices` for a table that is already open."""
-    return _prices([sheet], days, date_order, closes_are_adjusted=False)
+    return _prices([price_file(sheet, date_order)], days, closes_are_adjusted=False)
 
 
-def _prices(
-    sheets: Iterable[Sheet], days: pl.Series, date_order: DateOrder | None, closes_are_adjusted: bool
-) -> pl.DataFrame:
+def _prices(given: Iterable[PriceFile], days: pl.Series, closes_are_adjusted: bool) -> pl.DataFrame:
     # Files that fill the same columns are worked on together, as a folder often holds thousands of them.
     files: list[Path] = []
     doubtful: list[int] = []
-    alike: dict[frozenset[str], list[pl.DataFrame]] = defaultdict(list)
-    for sheet in sheets:
-        table = read_layout(sheet, date_order)
+    alike: dict[frozenset[str], dict[int, pl.DataFrame]] = defaultdict(dict)
+    for path, table, is_split_adjusted in given:
         has = frozenset(column.name for column in table if column.null_count() < table.height)
         if table.height:
-            alike[has].append(_checked(sheet.path, table, has).with_columns(file=pl.lit(len(files), pl.UInt32)))
-            if not (closes_are_adjusted or has & VALUES != {"close"} or is_split_adjusted(sheet)):
+            alike[has][len(files)] = _checked(path, table, has)
+            if not (closes_are_adjusted or has & VALUES != {"close"} or is_split_adjusted):
                 doubtful.append(len(files))
-            files.append(sheet.path)
+            files.append(path)
     if not files:
         return SCHEMA.to_frame()
-    bars = pl.concat(_bars(files, pl.concat(alike.pop(has), rechunk=True), has, days) for has in list(alike))
+    bars = pl.concat(_bars(files, _stacked(alike.pop(has)), has, days) for has in list(alike))
     if doubtful:
         _refuse_possible_splits(files, bars.filter(file.is_in(doubtful)))
     delistings = bars.select(*KEY, "dlret").drop_nulls().unique(KEY, keep="first")
@@ -76,6 +75,14 @@ def _prices(
         bars = _with_delistings(_merged(files, bars).drop("dlret"), delistings)
     source = pl.lit(pl.Series([path.name for path in files])).gather(file)
     return bars.with_columns(source=source).select(SCHEMA.names())
+
+
+def _stacked(tables: dict[int, pl.DataFrame]) -> pl.DataFrame:
+    """The files' rows end to end, each with the number of its file."""
+    numbers = np.repeat(np.array(list(tables), np.uint32), [table.height for table in tables.values()])
+    table = pl.concat(tables.values())
+    empty = [pl.lit(None, column.dtype).alias(column.name) for column in table if not column.count()]
+    return table.with_columns(*empty, file=numbers).rechunk()
 
 
 def _gives_returns(has: frozenset[str]) -> bool:
@@ -114,6 +121,9 @@ def _bars(files: Sequence[Path], table: pl.DataFrame, has: frozenset[str], days:
     # A delisting can be dated on a day without trading; it then counts on the next. Any other such row is padding.
     position = days.search_sorted(table["date"])
     table = table.with_columns(day=position.cast(pl.Int64), session=days.gather(position, null_on_oob=True))
+    _refuse_shifted_days(
+        files, table.filter(date != pl.col("session"), pl.col("dlret").is_null()).select("file", "date")
+    )
     table = table.filter(
         (date == pl.col("session")) | (pl.col("dlret").is_not_null() & (date >= days[0])),
         pl.col("session").is_not_null(),
@@ -178,6 +188,18 @@ def _in_order(files: Sequence[Path], table: pl.DataFrame) -> pl.DataFrame:
             f"{clash['security']} on {clash['date']}; keep one row per security and day"
         )
     return table.filter(~is_repeat)
+
+
+def _refuse_shifted_days(files: Sequence[Path], padding: pl.DataFrame) -> None:
+    """Midnight UTC is the evening before in New York, so a change of zone moves every date, and Monday to Sunday."""
+    weekday = date.dt.weekday()
+    weekends = padding.group_by("file").agg(Saturday=(weekday == 6).sum(), Sunday=(weekday == 7).sum()).sort("file")
+    for day, other in permutations(("Saturday", "Sunday")):
+        for number in weekends.filter(pl.col(day) >= 4, pl.col(other) == 0)["file"]:
+            raise TapelineError(
+                f"{files[number]}: it has prices on {day}s and none on {other}s, so its dates are a day out, as after "
+                "a change of time zone; give each row the date of its session"
+            )
 
 
 def _require_daily(files: Sequence[Path], table: pl.DataFrame) -> None:

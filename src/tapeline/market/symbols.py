@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from tapeline.errors import TapelineError
+from tapeline.tabular.cells import identifier
 
 TICKER = r"\^?[A-Z][A-Z0-9]{0,5}(?:-[A-Z0-9]{1,3})?"
 TICKER_HEADINGS = ("symbol", "tic", "trading symbol", "ticker symbol")
@@ -18,7 +19,8 @@ FILE_NAME_WORDS = re.compile(
 
 def normal_ticker(ticker: pl.Expr) -> pl.Expr:
     """The spelling of the SEC, Yahoo and Tiingo: BRK.B, BRK/B, "BRK B" and Stooq's brk-b.us are all BRK-B."""
-    return ticker.str.strip_chars().str.to_uppercase().str.strip_suffix(".US").str.replace_all(r"[./ _-]+", "-")
+    name = ticker.str.strip_chars().str.to_uppercase().str.strip_suffix(".US")
+    return identifier(name).str.replace_all(r"[./ _-]+", "-")
 
 
 def stated_ticker(ticker: pl.Expr) -> pl.Expr:
@@ -29,7 +31,7 @@ def stated_ticker(ticker: pl.Expr) -> pl.Expr:
 
 
 def spell_ticker(ticker: str) -> str:
-    return str(pl.select(normal_ticker(pl.lit(ticker))).item())
+    return ticker if is_ticker(ticker) else str(pl.select(normal_ticker(pl.lit(ticker))).item())
 
 
 def is_ticker(text: str) -> bool:

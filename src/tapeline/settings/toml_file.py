@@ -1,5 +1,6 @@
 """Reading a TOML file into a validated model, with errors that name the file, the key and the near match."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -8,6 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from pydantic import model_validator as validator
 
 from tapeline.errors import TapelineError, did_you_mean
+
+BACKSLASHES = "put text that has a backslash, such as a Windows path, in 'single quotes'"
 
 
 class Section(BaseModel):
@@ -28,6 +31,8 @@ class Section(BaseModel):
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    if re.search(r"[\b\t\n\f\r]", str(path)):  # TOML reads the \n of "data\new" as a line break
+        raise ValueError(BACKSLASHES)
     return ((info.context or Path.cwd()) / path.expanduser()).resolve()
 
 
@@ -52,7 +57,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise TapelineError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except tomllib.TOMLDecodeError as error:
-        raise TapelineError(f"{path}: not valid TOML: {error}") from error
+        hint = f"; {BACKSLASHES}" if re.match("Unescaped|Invalid hex", str(error)) else ""
+        raise TapelineError(f"{path}: not valid TOML: {error}{hint}") from error
 
 
 def validate(model: type[S], values: dict[str, Any], source: Path) -> S:

@@ -14,6 +14,16 @@ def shown(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def keyword(text: pl.Expr) -> pl.Expr:
+    """A word that stands for a choice, as it is compared: "Known", "KNOWN" and "known." are one."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.strip_chars().str.strip_chars_end(".")
+
+
+def identifier(text: pl.Expr) -> pl.Expr:
+    """A code as it is compared. Where it is all digits, spreadsheets drop its zeros and pandas adds a decimal."""
+    return text.str.replace(r"^0*(\d+)(?:[.,]00?)?$", "$1")
+
+
 @dataclass(frozen=True)
 class Column:
     path: Path

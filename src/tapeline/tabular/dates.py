@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal
 
 import polars as pl
@@ -15,6 +15,7 @@ DateOrder = Literal["mdy", "dmy"]
 INSTANT = pl.Datetime("us", "UTC")
 MONTHS = "january february march april may june july august september october november december"
 SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+DAY_COUNT = r"^[2-5]\d{4}(\.\d+)?$"  # in a spreadsheet, 1954 to 2064
 
 YEAR_FIRST = re.compile(r"(\d{4})[-/. ](\d\d?)[-/. ](\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?")
 YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
@@ -41,24 +42,39 @@ def to_dates(column: Column, beside: Sequence[Column], order: DateOrder | None) 
     if values.dtype == pl.Datetime:
         return values.dt.date()
     values = values.cast(pl.String)
-    if values.str.contains(r"^\d{4}-\d\d-\d\d$").all():
-        return column.refuse_unread(values.str.to_date("%Y-%m-%d", strict=False), NOT_A_DATE)
+    if (dates := iso_dates(values)) is not None:
+        return dates
     spellings = values.unique().drop_nulls()
+    # SAS and Stata count days from 1960, and R from 1970. Their counts stay under 30000 until 2042.
+    if not spellings.str.contains(r"^[3-5]\d{4}(\.|$)").any():
+        cause = "could count days from 1900, as Excel does, or from 1960, as SAS and Stata do; write it as YYYY-MM-DD"
+        column.refuse(values.str.contains(DAY_COUNT), cause)
     days = pl.select(pl.coalesce(_clock(spellings)["date"], spellings)).to_series()
-    dates = _dates(days, order or _proven_order(column, beside))
-    return column.refuse_unread(_looked_up(values, spellings, dates), _under(order, NOT_A_DATE))
+    dates = _looked_up(values, spellings, _dates(days, order or _proven_order(column, beside)))
+    _refuse_doubtful_years(column, dates)
+    return column.refuse_unread(dates, _under(order, NOT_A_DATE))
+
+
+def iso_dates(values: pl.Series) -> pl.Series | None:
+    """The dates of a column that is all YYYY-MM-DD."""
+    dates = values.str.to_date("%Y-%m-%d", strict=False, cache=False)
+    is_whole = dates.null_count() == values.null_count() and values.str.len_bytes().min() == len("YYYY-MM-DD")
+    return dates if is_whole else None
 
 
 def to_instants(column: Column, beside: Sequence[Column], order: DateOrder | None) -> pl.Series:
     """UTC instants. A value with no zone is New York time, as on EDGAR."""
     values = column.values
     if isinstance(values.dtype, pl.Datetime):
+        _refuse_midnights(column, values)
         if values.dtype.time_zone:
             return values.dt.convert_time_zone("UTC").cast(INSTANT)
         parts = pl.DataFrame({"wall": values.dt.cast_time_unit("us")}).with_columns(offset=pl.lit(None, pl.Int64))
     else:
         parts = _wall_clock(_clock(values.cast(pl.String)), order or _proven_order(column, beside))
         column.refuse_unread(parts["wall"], _under(order, NOT_AN_INSTANT))
+        _refuse_midnights(column, parts["wall"])
+        _refuse_doubtful_years(column, parts["wall"])
     local = pl.col("wall").dt.replace_time_zone(NEW_YORK, ambiguous="null", non_existent="null")
     instants = parts.select(
         pl.when(pl.col("offset").is_null())
@@ -78,6 +94,23 @@ def refuse_half_converted(column: Column) -> None:
             left_as_text,
             "is text among date cells, whose days and months the spreadsheet may have swapped; use the original file",
         )
+
+
+def _refuse_midnights(column: Column, clock: pl.Series) -> None:
+    """Midnight is how pandas and spreadsheets write a date that has no time."""
+    is_midnight = clock.dt.time() == time(0)
+    if is_midnight.all():
+        column.refuse(
+            is_midnight, "is midnight, like all in its column; where the time is unknown, leave the cell empty"
+        )
+
+
+def _refuse_doubtful_years(column: Column, dates: pl.Series) -> None:
+    """24/01/31 may have its year first, and 7/1/46 may be of 1946. Read as usual, both lie years ahead."""
+    is_ahead = dates.dt.year() > datetime.now(UTC).year + 1
+    if is_ahead.any():
+        is_short = ~column.values.cast(pl.String).str.contains(r"\d{4}")
+        column.refuse(is_ahead & is_short, "would lie years ahead; write the year with four digits")
 
 
 def _under(order: DateOrder | None, cause: str) -> str:
@@ -164,7 +197,7 @@ def _date(text: str, order: DateOrder | None) -> date | None:
     elif match := next(filter(None, (pattern.fullmatch(text) for pattern in MONTH_NAMED)), None):
         year, day = match["year"], match["day"]
         month = str(next((n for n, name in enumerate(MONTHS.split(), 1) if name.startswith(match["month"])), 0))
-    elif re.fullmatch(r"[2-5]\d{4}(\.\d+)?", text):  # a spreadsheet's count of days, 1954 to 2064
+    elif re.fullmatch(DAY_COUNT, text):
         return SPREADSHEET_DAY_ZERO + timedelta(days=int(float(text)))
     else:
         return None

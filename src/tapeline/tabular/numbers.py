@@ -24,7 +24,7 @@ def to_numbers(column: Column, beside: Sequence[Column], separator: str | None) 
         return values
     numbers = values.cast(pl.Float64, strict=False)
     is_plain = numbers.null_count() == values.null_count()
-    if values.dtype == pl.String and (separator == ";" or not is_plain):
+    if values.dtype == pl.String and (not is_plain or (separator and values.str.contains(EITHER_WAY).any())):
         bare = _bare(values)
         mark = _decimal_mark(column, bare, beside, separator)
         digits = bare.str.replace_all("," if mark == "." else ".", "", literal=True).str.replace(",", ".", literal=True)
@@ -46,6 +46,10 @@ def to_integers(column: Column, beside: Sequence[Column], separator: str | None)
             return exact
     numbers = to_numbers(column, beside, separator)
     column.refuse(numbers != numbers.floor(), "is not a whole number; correct it or leave the cell empty")
+    if values.dtype == pl.String:  # a narrow column shows the CIK 1067983 as 1.07E+06, and is saved as it is shown
+        power = values.str.extract_groups(r"[.,](\d+)[eE]\+?(\d\d?)$").struct.unnest()
+        is_rounded = power["1"].str.len_bytes() < power["2"].cast(pl.UInt32, strict=False)
+        column.refuse(is_rounded, "may have lost digits; write it as plain digits")
     column.refuse(numbers.abs() >= 2**53, "has too many digits to be read exactly; write it as plain digits")
     return numbers.cast(pl.Int64)
 

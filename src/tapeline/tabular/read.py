@@ -2,9 +2,10 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +15,8 @@ from tapeline.errors import TapelineError
 from tapeline.tabular.cells import Column, shown
 from tapeline.tabular.dates import INSTANT, DateOrder, refuse_half_converted, to_dates, to_instants
 from tapeline.tabular.numbers import to_integers, to_numbers
-from tapeline.tabular.sheet import ROW, Sheet, Wanted, read_sheet, unreadable
+from tapeline.tabular.sheet import ROW, Sheet, Wanted, read_sheet
+from tapeline.tabular.text import unreadable
 from tapeline.tabular.write import unescape_formulas
 
 Kind = Literal["text", "integer", "number", "date", "instant", "boolean"]
@@ -27,8 +29,9 @@ DTYPES: dict[Kind, pl.DataType] = {
     "instant": INSTANT,
     "boolean": pl.Boolean(),
 }
-# Never applied to text: NA is a ticker, and "none" can be a label.
-MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "-", "--", "–", "—")
+# Never applied to text, unless its field asks: NA is a ticker, and "none" can be a label.
+NOT_AVAILABLE = ("na", "n/a", "#n/a", "<na>", "nan", "null", ".")  # as R, Excel, pandas, SQL and Stata write it
+MISSING = (*NOT_AVAILABLE, "nat", "none", "-", "--", "–", "—")
 FOOTER = r"(?:Grand )?Totals?:?|```"
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], False
@@ -47,7 +50,7 @@ class Field:
     missing: tuple[str, ...] = ()
     """More spellings of an empty cell, in lower case."""
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [heading_key(name) for name in (self.name, *self.aliases)]
 
@@ -63,22 +66,32 @@ def read_table(path: Path | str, fields: Sequence[Field], *, date_order: DateOrd
 
 def open_table(path: Path | str, fields: Sequence[Field]) -> Sheet:
     """Find the header that best fits `fields`, for a caller that looks at it before calling `typed`."""
+    return read_sheet(Path(path), wanted(fields))
+
+
+def wanted(fields: Sequence[Field]) -> Wanted:
     owners = {key: field for field in fields for key in field.keys}
 
     def score(row: Sequence[str]) -> int:
-        return sum(1 + field.required for field in {owners.get(heading_key(cell)) for cell in row} if field)
+        named = {owners.get(heading_key(cell)) for cell in row if not cell.replace(".", "").isdigit()}
+        return sum(1 + field.required for field in named if field)
 
-    def numbers(header: Sequence[str]) -> set[int]:
-        found = positions(header, fields)
-        in_kind = [(field.kind, position) for field in fields for position in found.get(field.name, ())]
-        return {i for kind, i in in_kind if kind == "number"} - {i for kind, i in in_kind if kind != "number"}
+    return Wanted(score, partial(plain_types, fields=fields))
 
-    return read_sheet(Path(path), Wanted(score, numbers))
+
+def plain_types(header: Sequence[str], fields: Sequence[Field]) -> dict[int, pl.DataType]:
+    """The type of each column that is read only as numbers, only as whole numbers or only as dates."""
+    found = positions(header, fields)
+    kinds: dict[int, set[Kind]] = {}
+    for field in fields:
+        for position in found.get(field.name, ()):
+            kinds.setdefault(position, set()).add(field.kind)
+    return {i: DTYPES[kind] for i, (kind, *more) in kinds.items() if not more and kind in ("number", "integer", "date")}
 
 
 @lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
 
 
 def positions(header: Sequence[str], fields: Sequence[Field]) -> dict[str, list[int]]:
@@ -111,12 +124,16 @@ def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None
         "boolean": _to_booleans,
     }
 
-    def convert(field: Field) -> pl.Series:
-        if field not in columns or columns[field].values.null_count() == len(rows):
-            return pl.Series(field.name, dtype=DTYPES[field.kind]).clear(len(rows))
-        return converters[field.kind](columns[field]).alias(field.name)
-
-    return pl.DataFrame([*map(convert, fields), rows]).filter(~pl.all_horizontal(pl.exclude(ROW).is_null()))
+    filled = [
+        converters[field.kind](column).alias(field.name)
+        for field, column in columns.items()
+        if column.values.null_count() < len(rows)
+    ]
+    table = pl.DataFrame([*filled, rows])
+    table = table.select(
+        *(f.name if f.name in table else pl.lit(None, DTYPES[f.kind]).alias(f.name) for f in fields), ROW
+    )
+    return _without_empty_rows(table)
 
 
 def refuse_rows(path: Path | str, table: pl.DataFrame, faulty: pl.Expr, column: str, cause: str) -> None:
@@ -148,15 +165,21 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
         cells = sheet.cells.select(ROW, *names).collect()
     except pl.exceptions.PolarsError as error:
         raise unreadable(sheet.path, error) from error
-    cells = cells.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
-    trimmed = pl.col(pl.String).str.strip_chars()
-    cells = cells.with_columns(pl.when(trimmed != "").then(trimmed))
-    cells = cells.filter(~pl.all_horizontal(pl.col(names).is_null()))
+    if texts := [name for name, dtype in cells.schema.items() if dtype in (pl.String, pl.Categorical, pl.Enum)]:
+        trimmed = pl.col(texts).cast(pl.String).str.strip_chars()
+        cells = cells.with_columns(pl.when(trimmed != "").then(trimmed))
+    cells = _without_empty_rows(cells)
     if sheet.format == "frame" or len(wanted) == 1:
         return cells
     if all(cells[name].dtype == pl.String for name in names):  # joining files end to end repeats the header
         cells = cells.filter(~pl.all_horizontal(pl.col(str(i)).eq_missing(sheet.header[i].strip()) for i in wanted))
     return cells.head(-1) if cells.height and _is_footer(cells.row(-1)[1:]) else cells
+
+
+def _without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
+    if any(not column.has_nulls() for column in table if column.name != ROW):
+        return table
+    return table.filter(~pl.all_horizontal(pl.exclude(ROW).is_null()))
 
 
 def _is_footer(row: Sequence[object]) -> bool:
@@ -176,14 +199,14 @@ def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Se
     if values.dtype != pl.String:
         has_nan = values.dtype.is_float() and math.isnan(values.sum())  # a sum is far quicker than a query
         return replace(column, values=values.fill_nan(None)) if has_nan else column
-    cell = pl.col(values.name)
-    spellings = field.missing if field.kind == "text" else MISSING + field.missing
-    if spellings:
-        is_missing = cell.str.contains("(?i)^(?:" + "|".join(map(pl.escape_regex, spellings)) + ")$")
-        cell = pl.when(~is_missing).then(cell)
-    if sheet.format != "frame" and values.str.starts_with("'").any():
-        cell = unescape_formulas(cell).str.strip_chars()
-    return replace(column, values=values.to_frame().select(cell).to_series())
+    if sheet.format != "frame" and values.str.contains("^['=]").any():
+        # ="007" is how a CSV file makes a spreadsheet keep the zeros.
+        cell = unescape_formulas(pl.first().str.replace('^="([^"]+)"$', "$1"))
+        values = values.to_frame().select(cell.str.strip_chars()).to_series()
+    if spellings := field.missing if field.kind == "text" else MISSING + field.missing:
+        is_missing = pl.first().str.contains("(?i)^(?:" + "|".join(map(pl.escape_regex, spellings)) + ")$")
+        values = values.to_frame().select(pl.when(~is_missing).then(pl.first())).to_series()
+    return replace(column, values=values)
 
 
 def _can_hold(dtype: pl.DataType, kind: Kind) -> bool:

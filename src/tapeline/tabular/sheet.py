@@ -3,19 +3,21 @@
 import csv
 import gzip
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
 import polars as pl
 
 from tapeline.errors import TapelineError
+from tapeline.tabular.cells import shown
+from tapeline.tabular.dates import iso_dates
+from tapeline.tabular.text import as_utf8, unreadable
 
 ROW = "row"
 SEPARATORS = ",;\t|"
@@ -29,8 +31,8 @@ class Wanted:
 
     score: Callable[[Sequence[str]], int]
     """How much it looks like the header. The first row with the highest score is taken."""
-    numbers: Callable[[Sequence[str]], Collection[int]] = lambda _: ()
-    """The columns that should hold numbers. If all are plainly written, they skip the detour through text."""
+    types: Callable[[Sequence[str]], Mapping[int, pl.DataType]] = lambda _: {}
+    """The columns that should hold numbers or dates. Those plainly written skip the detour through text."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,10 @@ def read_sheet(path: Path, wanted: Wanted) -> Sheet:
                 return _excel(path, wanted)
             if magic == b"PK\x03\x04":
                 return _zipped(path, wanted)
-            return _delimited(path, gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file, wanted)
+            data = (gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file).read(MAX_BYTES + 1)
+            return delimited_sheet(path, data, wanted)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         raise unreadable(path, error) from error
-
-
-def unreadable(path: Path, error: Exception) -> TapelineError:
-    cause = getattr(error, "strerror", None) or "damaged or cut short: " + str(error).partition("\n")[0]
-    return TapelineError(f"{path}: {cause}")
 
 
 def _too_large(path: Path) -> TapelineError:
@@ -85,8 +83,7 @@ def _zipped(path: Path, wanted: Wanted) -> Sheet:
             return _excel(path, wanted)
         if len(members) != 1 or members[0].flag_bits & 1:
             raise TapelineError(f"{path}: a zip archive must hold one CSV file, with no password; unpack it")
-        with archive.open(members[0]) as member:
-            return _delimited(path, member, wanted)
+        return delimited_sheet(path, archive.read(members[0]), wanted)
 
 
 def _excel(path: Path, wanted: Wanted) -> Sheet:
@@ -109,6 +106,12 @@ def _excel(path: Path, wanted: Wanted) -> Sheet:
         if not found:
             raise TapelineError(f"{path}: the workbook is empty")
         _, name, number, header, texts = max(found, key=lambda candidate: candidate[0])
+        for score, other, _, row, grid in found:
+            if score and row == header and not grid.equals(texts):
+                raise TapelineError(
+                    f"{path}: the worksheets {shown(name)} and {shown(other)} have the same header; "
+                    "put their rows on one worksheet, or save each as a file"
+                )
         numbers = load(name, "float")
     except fastexcel.FastExcelError as error:
         raise unreadable(path, error) from error
@@ -123,45 +126,54 @@ def _excel(path: Path, wanted: Wanted) -> Sheet:
     return Sheet(path, tuple(header), cells.with_row_index(ROW, 1).slice(number).lazy(), "excel")
 
 
-def _delimited(path: Path, file: IO[bytes] | gzip.GzipFile, wanted: Wanted) -> Sheet:
-    from bs4.dammit import UnicodeDammit
-
-    data = file.read(MAX_BYTES + 1)
+def delimited_sheet(path: Path, data: bytes, wanted: Wanted) -> Sheet:
+    """Text whose cells are separated by one of SEPARATORS. Messages call it `path`."""
     if len(data) > MAX_BYTES:
         raise _too_large(path)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
-    del data
-    if not text or text.isspace():
+    data = as_utf8(data)
+    if not data or data.isspace():
         raise TapelineError(f"{path}: the file is empty")
-    if "\r" in text or "\0" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
-
-    lines = [match.group() for match in islice(re.finditer(r"[^\n]*\n?", text), HEADER_SEARCH_ROWS)]
+    lines = list(islice(io.BytesIO(data), HEADER_SEARCH_ROWS))
     csv.field_size_limit(MAX_BYTES - 1)
     found = [
         (wanted.score(row), number, separator, row)
-        for number, line in enumerate(lines, 1)
+        for number, line in enumerate((line[:100_000].decode(errors="ignore") for line in lines), 1)
         for separator in [mark for mark in SEPARATORS if mark in line] or ","
-        for row in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
+        for row in csv.reader([line], delimiter=separator, skipinitialspace=True)
     ]
     _, number, separator, header = max(found, key=lambda c: (c[0], -c[1] if c[0] else len(c[3]), len(c[3])))
-    data = text[sum(map(len, lines[:number])) :].encode()
-    del text
+    start, types = sum(map(len, lines[:number])), wanted.types(header)
+    texts = dict.fromkeys(map(str, range(len(header))), pl.String)
     # Where cells are separated by semicolons, 1.234 may be a thousand and more.
-    cells = _split(path, data, separator, len(header), number + 1, wanted.numbers(header) if separator != ";" else ())
+    numbers = {str(i): pl.Float64 for i, dtype in types.items() if dtype == pl.Float64 and separator != ";"}
+    cells = None
+    # Polars takes well-formed CSV, and `csv` what was typed by hand.
+    if data.find(b'"', start) < 0 or pl.Series([data[start:]]).cast(pl.String).str.contains(_well_quoted(separator))[0]:
+        cells = _well_formed(data, number, separator, [texts | numbers] * bool(numbers) + [texts])
+    if cells is None:
+        records = _records(path, data[start:].decode(), separator, len(header), number + 1)
+        cells = pl.DataFrame(list(records), schema=texts, orient="row")
+    cells = pl.DataFrame([_if_plain(column, types.get(i)) for i, column in enumerate(cells)])
     return Sheet(path, tuple(header), cells.with_row_index(ROW, number + 1).lazy(), "csv", separator)
 
 
-def _split(
-    path: Path, data: bytes, separator: str, width: int, first_row: int, numbers: Collection[int]
-) -> pl.DataFrame:
-    """The cells under the header. Polars takes well-formed CSV, and `csv` what was typed by hand."""
-    texts = dict.fromkeys(map(str, range(width)), pl.String)
-    if b'"' not in data or pl.Series([data]).cast(pl.String).str.contains(_well_quoted(separator)).item():
-        for schema in [texts | dict.fromkeys(map(str, numbers), pl.Float64)] * bool(numbers) + [texts]:
-            with suppress(pl.exceptions.PolarsError):  # a number like $1, or a ragged row for `csv` to accept or name
-                return pl.read_csv(data, has_header=False, separator=separator, schema=schema, missing_columns="insert")
-    return pl.DataFrame(list(_records(path, data.decode(), separator, width, first_row)), schema=texts, orient="row")
+def _well_formed(
+    data: bytes, skipped: int, separator: str, schemas: Sequence[Mapping[str, type[pl.DataType]]]
+) -> pl.DataFrame | None:
+    for schema in schemas:
+        with suppress(pl.exceptions.PolarsError):  # a number like $1, or a ragged row for `csv` to accept or name
+            return pl.read_csv(
+                data, has_header=False, skip_lines=skipped, separator=separator, schema=schema, missing_columns="insert"
+            )
+    return None
+
+
+def _if_plain(column: pl.Series, dtype: pl.DataType | None) -> pl.Series:
+    """Whole numbers in digits alone, and dates as YYYY-MM-DD, in their type. Any other column as it is."""
+    if dtype not in (pl.Date, pl.Int64):
+        return column
+    values = iso_dates(column) if dtype == pl.Date else column.cast(pl.Int64, strict=False)
+    return values if values is not None and values.null_count() == column.null_count() else column
 
 
 def _well_quoted(separator: str) -> str:

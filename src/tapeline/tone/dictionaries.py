@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -9,15 +10,19 @@ import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.fingerprint import files_under
-from tapeline.tabular.read import Field, open_table, positions, require_values, typed
+from tapeline.tabular.cells import keyword
+from tapeline.tabular.read import NOT_AVAILABLE, Field, open_table, positions, require_values, typed
 from tapeline.tabular.sheet import Sheet
+from tapeline.tabular.text import read_text
 
 Source = str | PathLike[str]
 Sources = Mapping[str, Source | Sequence[Source]]
 
 ENTRY = dict.fromkeys(["category", "word"], pl.String)
 WORD = Field("word", "text", ("entry", "term", "token", "words"))
-CATEGORY = Field("category", "text", ("sentiment", "polarity", "class", "label", "score", "value"))
+CATEGORY = Field(
+    "category", "text", ("sentiment", "polarity", "class", "label", "score", "value"), missing=NOT_AVAILABLE
+)
 # The Loughran-McDonald master dictionary and the General Inquirer sheet have a column per category.
 MARKS = (
     Field("positive", "text", ("positiv",), required=False),
@@ -27,6 +32,8 @@ MARKS = (
         for name in ("uncertainty", "litigious", "constraining", "strong_modal", "weak_modal", "complexity")
     ),
 )
+# The master dictionary gives the year in which a word was added, and makes it negative once the word is removed.
+UNMARKED = r"(?i)^(?:[-−(].*|.*-|0+(?:[.,]0+)?(?:e.*)?|false|no?|#?n/?a|nan|null|\.)$"
 SIGNS = {"pos": "positive", "positiv": "positive", "neg": "negative", "negativ": "negative"}
 # A word alone, or with the year in which Loughran and McDonald listed it.
 PLAIN_LINE = re.compile(r'"?([^,;\t|"]+)"?(?:[,;\t](?:19|20)\d\d)?[,;\t]*')
@@ -51,20 +58,17 @@ def _entries(path: Path) -> pl.DataFrame:
     # The General Inquirer numbers the senses of a word: FINE#1, FINE#2. A word counts if any of its senses does.
     word = pl.col("word").str.normalize("NFKC").str.to_lowercase().str.replace(r"#\d*$", "")
     entries = entries.select("category", word).drop_nulls()
-    if entries.is_empty():
+    if not entries["word"].str.contains(r"[^\d.,+-]").any():
         raise TapelineError(f"{path}: the word list has no words")
     return entries
 
 
 def _plain_list(path: Path) -> pl.Series | None:
     """The words of a text file that has one on each line, beside comments. None for any other file."""
-    from bs4.dammit import UnicodeDammit
-
     if path.suffix.lower() not in (".txt", ".csv", ".tsv", ".dic", ""):
         return None
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     words = []
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+    for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
         if line.strip(",;\t") and line[0] not in "#;":
             if not (found := PLAIN_LINE.fullmatch(line)):
                 return None
@@ -94,14 +98,14 @@ def _table(sheet: Sheet) -> pl.DataFrame:
         return typed(sheet, marks).drop("row").unpivot(variable_name="category", value_name="word")
     if marks:
         cells = typed(sheet, [WORD, *marks]).drop("row").unpivot(index="word", variable_name="category")
-        # The master dictionary gives the year in which a word was added, with a minus sign once it is removed.
-        is_unmarked = pl.col("value").str.contains(r"(?i)^(?:-.*|0+(?:[.,]0+)?|false|no?|n/?a|nan)$")
-        return cells.filter(~is_unmarked)
+        return cells.filter(~pl.col("value").str.contains(UNMARKED))
     if "word" in found and sum(map(bool, sheet.header)) == 1:
         return _named_by_file(sheet.path, typed(sheet, [WORD])["word"])
     rows = typed(sheet, [WORD, CATEGORY]).drop_nulls("word")
     require_values(sheet.path, rows, ["category"])
-    category = pl.col("category").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-    score = category.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
+    category = keyword(pl.col("category"))
+    if 2 * rows["category"].str.contains(r"^\W*\d[\W\deE]*$").sum() > rows.height:  # so a stray text is a fault
+        rows, category = typed(sheet, [WORD, replace(CATEGORY, kind="number")]), pl.col("category").cast(pl.String)
+    score = category.cast(pl.Float64, strict=False)
     sign = pl.when(score > 0).then(pl.lit("positive")).when(score < 0).then(pl.lit("negative"))
     return rows.with_columns(category=sign.when(score.is_null()).then(category.replace(SIGNS)))

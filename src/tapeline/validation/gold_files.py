@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from tapeline.errors import TapelineError
+from tapeline.ingest.accessions import accession_in_cell
 from tapeline.instruments.rubric import Rubric
-from tapeline.tabular.read import Field, read_table, refuse_rows, require_values
+from tapeline.tabular.read import NOT_AVAILABLE, Field, read_table, refuse_rows, require_values
 from tapeline.validation.answers import spelled_as, without_repeats
 
 FIELDS = (
@@ -15,9 +16,9 @@ FIELDS = (
     Field("unit_id", "text", ("accession", "paragraph_id", "id")),
     Field("dimension", "text"),
     Field("label", "text", ("gold_label", "gold")),
-    Field("source", "text", ("source_kind",), required=False),
+    Field("source", "text", ("source_kind",), required=False, missing=NOT_AVAILABLE),
     Field("inclusion_probability", "number", ("probability",), required=False),
-    Field("split", "text", required=False),
+    Field("split", "text", required=False, missing=NOT_AVAILABLE),
 )
 SOURCES = {kind: kind for kind in ("person", "filer", "model", "simulated", "unstated")}
 SOURCES |= {"human": "person", "people": "person", "coder": "person", "llm": "model"}
@@ -35,8 +36,7 @@ def read_gold_file(path: Path, rubrics: Mapping[str, Rubric]) -> pl.DataFrame:
     table = table.with_columns(
         spelled_as(path, table, "rubric", list(rubrics)),
         spelled_as(path, table, "split", SPLITS),
-        # An accession is often written without its dashes.
-        pl.col("unit_id").str.replace(r"^(\d{10})(\d\d)(\d{6})$", "$1-$2-$3"),
+        pl.col("unit_id").map_elements(_unit_id, pl.String),
         source_kind=spelled_as(path, table, "source", SOURCES).fill_null("unstated"),
     )
     parts = [table.clear()]
@@ -52,3 +52,8 @@ def read_gold_file(path: Path, rubrics: Mapping[str, Rubric]) -> pl.DataFrame:
         path, table, ["rubric", "unit_id", "dimension"], ["label", "split", "inclusion_probability"]
     )
     return table.drop("source", "row")
+
+
+def _unit_id(cell: str) -> str:
+    """An accession is often written without its dashes. A paragraph's id is longer, and can hold a run of digits."""
+    return (accession_in_cell(cell) if len(cell) <= 18 else None) or cell

@@ -10,6 +10,7 @@ import polars as pl
 
 from tapeline.errors import TapelineError
 from tapeline.instruments.rubric import Rubric
+from tapeline.tabular.text import read_json
 
 
 def write_tasks(rows: pl.DataFrame, rubric: Rubric, path: Path) -> list[Path]:
@@ -37,13 +38,11 @@ def write_tasks(rows: pl.DataFrame, rubric: Rubric, path: Path) -> list[Path]:
 
 def read_annotations(path: Path, dimensions: Sequence[str]) -> pl.DataFrame:
     """item_code, coder, a column per dimension and row, which counts the tasks. Skipped tasks have no row."""
+    tasks = read_json(path)
     try:
-        tasks = json.loads(path.read_bytes())
         rows = [answer | {"row": row} for row, task in enumerate(tasks, 1) for answer in _answers(task)]
         accounts = {json.dumps(row.get("annotator")) for row in rows}
         texts = [{name: _text(row.get(name)) for name in ("item_code", "coder", *dimensions)} for row in rows]
-    except (ValueError, RecursionError) as error:
-        raise TapelineError(f"{path}: not valid JSON: {error}") from error
     except (AttributeError, KeyError, TypeError) as error:
         raise TapelineError(f"{path}: not a Label Studio export; export the project as JSON") from error
     if len(accounts) > 1:
