@@ -36,11 +36,12 @@ def test_simulated_data_is_marked_on_every_page_table_and_chart(tmp_path):
 
 
 def test_the_overview_shows_headlines_and_old_pages_go(tmp_path):
-    write_report(tmp_path, [page("a", TABLE, Text("detail"))], simulated=False)
+    write_report(tmp_path, [page("a", TABLE, Text("small print"))], simulated=False)
     overview = (tmp_path / "index.html").read_text()
-    assert "A table" in overview and "detail" not in overview
+    assert "A table" in overview and "small print" not in overview
     write_report(tmp_path, [page("a"), page("b", Text("b"))], simulated=False)
-    assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["b.html", "index.html"]
+    assert sorted(path.name for path in tmp_path.glob("*.html")) == ["b.html", "index.html"]
+    assert not list(tmp_path.glob("tables/*"))
 
 
 def test_numbers():

@@ -1,7 +1,9 @@
 """Nodes as Dagster assets, with their lineage, schemas, partitions and checks."""
 
+import base64
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -12,6 +14,7 @@ from tapeline.graph.checks import Check, checks_of
 from tapeline.graph.execute import Outcome, Rows, run_node
 from tapeline.graph.node import Node
 from tapeline.progress import say
+from tapeline.report.charts import figures_on_assets
 from tapeline.warehouse.schema import Table
 
 # Dagster lists a window once it has ended, so the present year takes an offset of one.
@@ -51,6 +54,9 @@ def to_dagster(node: Node, freshness: dg.FreshnessPolicy | None) -> dg.AssetsDef
             yield dg.MaterializeResult(asset_key=name, metadata=_metadata(name, outcome))
         for check, offenders in outcome.offenders.items():
             yield _check_result(check, offenders)
+        if node.makes:
+            for observation in _figures((outcome.step.home / node.makes).parent):
+                context.log_event(observation)
         for gap in outcome.step.gaps:
             context.log.warning(gap)
         if outcome.recomputed:
@@ -80,6 +86,15 @@ def _metadata(name: str, outcome: Outcome) -> dict[str, Any]:
         if set(summary.rows_by_year) - {0}:
             metadata["rows_by_fiscal_year"] = {str(year): n for year, n in sorted(summary.rows_by_year.items())}
     return metadata
+
+
+def _figures(folder: Path) -> list[dg.AssetObservation]:
+    """The charts that the report drew, as observations of the assets that they show, so that none is drawn twice."""
+    images: dict[str, dict[str, dg.MetadataValue]] = {}
+    for asset, title, svg in figures_on_assets(folder):
+        address = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+        images.setdefault(asset, {})[title] = dg.MetadataValue.md(f"![Chart]({address})")
+    return [dg.AssetObservation(asset, metadata=metadata) for asset, metadata in images.items()]
 
 
 def _check_result(check: Check, offenders: Rows) -> dg.AssetCheckResult:

@@ -1,8 +1,8 @@
 """What a page of the report is made of. Every string is plain text, which the renderers escape."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Row = dict[str, Any]
+AnyBlock = TypeVar("AnyBlock", bound="Block")
+
+SIMULATED = "(simulated data)"
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,26 @@ class Col:
     """Align it left."""
     link: str | None = None
     """The column that holds the cell's https address."""
+    filing: str | None = None
+    """The column that holds an accession, whose page the cell opens."""
+    issuer: str | None = None
+    """The column that holds a CIK, whose page the cell opens."""
+    listing: "Callable[[Row], Listing | None] | None" = None
+    """For a count, the filings that it counts."""
+    total: bool = False
+    """Give the named column's sum under the last row."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The filings behind a cell: one row for each thing that the cell counts."""
+
+    title: str
+    query: str
+    """Selects accession and what `columns` name. It runs when the site is written."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    columns: Sequence[Col] = ()
+    """Named columns only. The browser shows the mean of each that has decimals."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +129,8 @@ class Chart(Block):
     notes: str = ""
     height: float = 3.4
     """In inches, at a width of 7.2."""
+    asset: str | None = None
+    """The asset that shows it in the Dagster UI."""
 
 
 @dataclass(frozen=True)
@@ -121,3 +146,21 @@ class Page:
     blocks: Callable[[Warehouse, Settings], Iterable[Block]]
     question: str = ""
     """What the page answers. It stands under the title and in the overview."""
+
+    @property
+    def part(self) -> str:
+        return "Data and measurement" if self.order < 30 else "Studies" if self.order < 90 else "The record"
+
+
+def limits(*items: str | int | None) -> list[Block]:
+    """The section that ends a study's page. Write one that depends on the data as `count and "..."`."""
+    return [Heading("Limits"), Bullets([item for item in items if item and isinstance(item, str)])]
+
+
+def marked(block: AnyBlock) -> AnyBlock:
+    """A table or chart that says, wherever it is copied to, that its data are simulated."""
+    import polars as pl
+
+    if isinstance(block, DataTable):
+        return replace(block, title=f"{block.title} {SIMULATED}", rows=block.rows.with_columns(simulated=pl.lit(True)))
+    return replace(block, title=f"{block.title} {SIMULATED}") if isinstance(block, Chart) else block

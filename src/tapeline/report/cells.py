@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tapeline.report.blocks import Col, Row
+from tapeline.report.blocks import Col, DataTable, Row
 
 MISSING = "–"
 
@@ -25,3 +25,9 @@ def interval(value: float | None, low: float | None, high: float | None, spec: s
 
 def cell(column: Col, row: Row) -> str:
     return column.value(row) if callable(column.value) else shown(row[column.value], column.format)
+
+
+def totals(table: DataTable) -> list[str]:
+    """The cells of the line under the last row, or none if no column asks for its sum."""
+    sums = [shown(table.rows[str(c.value)].sum(), c.format) if c.total else "" for c in table.columns]
+    return ["Total", *sums[1:]] if any(sums) and table.rows.height > 1 else []

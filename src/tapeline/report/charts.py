@@ -1,6 +1,10 @@
-"""Charts as inline SVG that follows the page's light or dark colours."""
+"""Charts. Each is drawn once, as SVG, for its page, for a file of its own and for its asset in the Dagster UI."""
 
 import io
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from tapeline.report.blocks import Chart
@@ -9,6 +13,7 @@ INK = "#010203"
 """Drawn in the page's text colour."""
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
+ON_ASSETS = "figures/assets.json"
 
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
@@ -21,6 +26,9 @@ STYLE: dict[Any, Any] = {
     "grid.alpha": 0.12,
     "font.size": 9,
     "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
     "svg.fonttype": "none",
     "text.parse_math": False,
 }
@@ -37,6 +45,25 @@ def chart_svg(chart: Chart, *, simulated: bool) -> str:
             figure.text(0.995, 0.005, "Simulated data", ha="right", va="bottom", color=PALETTE[1], size=8)
         out = io.StringIO()
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(out, format="svg", transparent=True, metadata=unsigned)
+        figure.savefig(out, format="svg", transparent=True, dpi=200, metadata=unsigned)
     svg = out.getvalue()
-    return svg[svg.index("<svg") :].replace(INK, "currentColor")
+    return re.sub(r'<g id="\w+"', "<g", svg[svg.index("<svg") :])  # the ids would repeat within a page
+
+
+def inline(svg: str) -> str:
+    """For a page, whose style sheet gives the colours for light and dark."""
+    colours = {INK: "currentColor"} | {colour: f"var(--c{number})" for number, colour in enumerate(PALETTE)}
+    return re.sub(r"(?<=: )#[0-9a-f]{6}", lambda found: colours.get(found[0], found[0]), svg)
+
+
+def standalone(svg: str) -> str:
+    """For a file or an image, which has no page behind it."""
+    return svg.replace("<svg ", '<svg style="background: white" ', 1)
+
+
+def figures_on_assets(folder: Path) -> Iterator[tuple[str, str, bytes]]:
+    """The asset, title and image of each chart in a written report that names an asset."""
+    if (folder / ON_ASSETS).exists():
+        for asset, title, name in json.loads((folder / ON_ASSETS).read_bytes()):
+            if (folder / name).exists():
+                yield asset, title, (folder / name).read_bytes()

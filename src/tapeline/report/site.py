@@ -1,45 +1,61 @@
-"""Writing the report: an overview, a file per page, and each table as CSV and LaTeX."""
+"""Writing the report: an overview, a file per page, each table as CSV and LaTeX, and each chart as SVG."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 import jinja2
-import polars as pl
 
-from tapeline.atomic import replacing
-from tapeline.report.blocks import Block, Chart, DataTable, Page
-from tapeline.report.cells import cell
-from tapeline.report.charts import chart_svg
+from tapeline.report import charts
+from tapeline.report.blocks import Block, Chart, DataTable, Heading, Page, marked
+from tapeline.report.cells import totals
+from tapeline.report.files import remove_others, write_if_changed
+from tapeline.report.html_table import column_of
 from tapeline.report.latex import latex_table
+from tapeline.report.links import PAGE as ISSUERS
+from tapeline.report.links import Linker
 from tapeline.tabular.write import csv_text
+from tapeline.warehouse.store import Warehouse
 
-SIMULATED = "(simulated data)"
+Pages = Sequence[tuple[Page, Sequence[Block]]]
 
-
-def write_report(folder: Path, pages: Sequence[tuple[Page, Sequence[Block]]], *, simulated: bool) -> None:
-    """Write the pages that have blocks, and remove what an earlier report left."""
-    filled = [(page, [_marked(block) if simulated else block for block in blocks]) for page, blocks in pages if blocks]
-    files = dict(_files(filled, simulated))
-    for name, text in files.items():
-        with replacing(folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
-    for old in [*folder.glob("*.html"), *folder.glob("tables/*")]:
-        if old.relative_to(folder).as_posix() not in files:
-            old.unlink()
+OWNED = ("*.html", "tables/*", "figures/*", "static/*", "data/lists/*")
 
 
-def _marked(block: Block) -> Block:
-    if isinstance(block, DataTable):
-        return replace(block, title=f"{block.title} {SIMULATED}", rows=block.rows.with_columns(simulated=pl.lit(True)))
-    return replace(block, title=f"{block.title} {SIMULATED}") if isinstance(block, Chart) else block
+def write_report(folder: Path, pages: Pages, *, simulated: bool, warehouse: Warehouse | None = None) -> None:
+    """Write the pages that have blocks, and remove what an earlier report left.
+
+    With `warehouse`, tables link to the filings behind them, on the pages whose data `write_issuers` writes.
+    """
+    filled = [(page, [marked(block) if simulated else block for block in blocks]) for page, blocks in pages if blocks]
+    written = set()
+    for name, content in _files(filled, simulated, Linker(warehouse)):
+        write_if_changed(folder / name, content)
+        written.add(name)
+    for pattern in OWNED:
+        remove_others(folder, pattern, written)
 
 
-def _files(pages: Sequence[tuple[Page, Sequence[Block]]], simulated: bool) -> Iterator[tuple[str, str]]:
-    every = [block for _, blocks in pages for block in blocks]
-    for table in (block for block in every if isinstance(block, DataTable)):
-        yield f"tables/{table.name}.csv", csv_text(table.rows)
-        yield f"tables/{table.name}.tex", latex_table(table)
+def _files(pages: Pages, simulated: bool, linker: Linker) -> Iterator[tuple[str, str | bytes]]:
+    for file in (files("tapeline.report") / "static").iterdir():
+        yield f"static/{file.name}", file.read_bytes()
+    columns, svgs, on_assets = {}, {}, []
+    for page, block in ((page, block) for page, blocks in pages for block in blocks):
+        if isinstance(block, DataTable):
+            yield f"tables/{block.name}.csv", csv_text(block.rows)
+            yield f"tables/{block.name}.tex", latex_table(block)
+            columns[id(block)] = [column_of(block, c, linker.addresses(page.name, block, c)) for c in block.columns]
+        elif isinstance(block, Chart):
+            svg, name = charts.chart_svg(block, simulated=simulated), f"figures/{block.name}.svg"
+            yield name, charts.standalone(svg)
+            svgs[block.name] = charts.inline(svg)
+            on_assets += [(block.asset, block.title, name)] if block.asset else []
+    yield charts.ON_ASSETS, json.dumps(on_assets)
+    yield from linker.files()
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tapeline.report"),
         autoescape=True,
@@ -47,8 +63,34 @@ def _files(pages: Sequence[tuple[Page, Sequence[Block]]], simulated: bool) -> It
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    svgs = {block.name: chart_svg(block, simulated=simulated) for block in every if isinstance(block, Chart)}
-    templates.globals.update(pages=pages, simulated=simulated, svgs=svgs, cell=cell)
+    templates.globals.update(
+        pages=pages,
+        simulated=simulated,
+        has_issuers=linker.warehouse is not None,
+        version=version("tapeline"),
+        svgs=svgs,
+        columns=lambda table: columns[id(table)],
+        totals=totals,
+    )
     for page, blocks in pages:
-        yield f"{page.name}.html", templates.get_template("page.html").render(current=page, blocks=blocks)
-    yield "index.html", templates.get_template("index.html").render(current=None)
+        anchored = list(zip(blocks, _anchors(blocks), strict=True))
+        yield (
+            f"{page.name}.html",
+            templates.get_template("page.html").render(here=page.name, page=page, blocks=anchored),
+        )
+    if linker.warehouse:
+        yield ISSUERS, templates.get_template(ISSUERS).render(here="issuers", blocks=[])
+    # Last, as a report counts as written once its overview is there.
+    yield "index.html", templates.get_template("index.html").render(here="index", blocks=[])
+
+
+def _anchors(blocks: Sequence[Block]) -> Iterator[str]:
+    """For each heading an id that no other heading or table of the page has."""
+    seen = Counter(block.name for block in blocks if isinstance(block, DataTable))
+    for block in blocks:
+        if isinstance(block, Heading):
+            words = "-".join(re.findall("[a-z0-9]+", block.text.lower())) or "section"
+            seen[words] += 1
+            yield words if seen[words] == 1 else f"{words}--{seen[words]}"
+        else:
+            yield ""

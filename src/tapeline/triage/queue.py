@@ -24,14 +24,16 @@ _CURRENT = f"events JOIN (SELECT * EXCLUDE (entry_date) FROM ({SCORED})) USING (
 
 DAYS = f"SELECT entry_date, count(*) AS filings FROM {_CURRENT} WHERE entry_date IS NOT NULL GROUP BY 1 ORDER BY 1"
 
-QUEUE = rf"""
+EDGAR_URL = r"""
+    CASE WHEN regexp_full_match(accession, '\d{10}-\d\d-\d{6}') THEN
+        'https://www.sec.gov/Archives/edgar/data/' || cik || '/' || replace(accession, '-', '') || '/' || accession
+        || '-index.htm' END"""
+
+QUEUE = f"""
     SELECT row_number() OVER (ORDER BY probability DESC, score DESC, accession) AS rank,
         entry_date, accession, ticker, company, items, public_at, probability, score,
         coalesce(array_to_string(reasons, '; '), '') AS reasons,
-        volatility_low, volatility_median, volatility_high, scored, caveat,
-        CASE WHEN regexp_full_match(accession, '\d{{10}}-\d\d-\d{{6}}') THEN
-            'https://www.sec.gov/Archives/edgar/data/' || cik || '/' || replace(accession, '-', '') || '/' || accession
-            || '-index.htm' END AS url
+        volatility_low, volatility_median, volatility_high, scored, caveat, {EDGAR_URL} AS url
     FROM {_CURRENT} WHERE entry_date = $day ORDER BY rank"""
 
 UNSCORED = f"""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tapeline.report.blocks import Block, Col, DataTable, Notice, Page, Text
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Text, limits
 from tapeline.report.cells import shown
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -18,6 +18,21 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         return
     rows = warehouse.read("FROM discretionary_accruals WHERE reason IS NULL ORDER BY firm, fiscal_year")
     rules = settings.accruals
+    yield Heading("Method")
+    yield Text(
+        "Discretionary accruals are those that revenue and fixed assets do not explain, in one regression for each "
+        f"industry and year with {rules.least_firms} firms or more. The modified Jones model also counts credit sales "
+        "as discretion. No one has labelled the firms that manage earnings, so the test is to plant some."
+    )
+    columns = [
+        Col("Status", lambda row: row["status"][0].upper() + row["status"][1:], is_text=True),
+        Col("Firm-years", "firm_years", ",", total=True),
+    ]
+    yield Heading("Sample")
+    yield DataTable(
+        "accruals_sample", "What became of each firm-year", sample, columns, "Of the files under [accruals]."
+    )
+    yield Heading("Results")
     if rows.is_empty():
         yield Notice(f"No result: no industry has {rules.least_firms} firms with two years of figures.")
     else:
@@ -27,10 +42,10 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
             pl.corr("jones", "modified_jones").alias("both"), pl.col("jones", "modified_jones").std()
         ).row(0)
         yield Text(
-            "Discretionary accruals are those that a firm's industry and year do not explain by its revenue and fixed "
-            f"assets. Over {len(rows):,} firm-years their standard deviation is {jones:.1%} of lagged assets by the "
-            f"Jones model and {modified:.1%} by the modified Jones model, and the two have a correlation of "
-            f"{shown(correlation, '.3f')}. They are a proxy: fast growth or a poor fit also shows as discretion."
+            f"Over {len(rows):,} firm-years, discretionary accruals have a standard deviation of {jones:.1%} of lagged "
+            f"assets by the Jones model and {modified:.1%} by the modified Jones model. The two have a correlation of "
+            f"{shown(correlation, '.3f')}.",
+            headline=True,
         )
         columns = [
             Col("Planted in", "channel", is_text=True),
@@ -49,8 +64,15 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         )
         recovery = warehouse.read("FROM accruals_recovery ORDER BY planted_size DESC, channel, model")
         yield DataTable("accruals_recovery", "Recovery of planted accruals", recovery, columns, notes)
-    columns = [Col("Status", "status", is_text=True), Col("Firm-years", "firm_years", ",")]
-    yield DataTable("accruals_sample", "What became of each firm-year", sample, columns)
+    typical = rows.group_by("industry", "fiscal_year").len()["len"].median()
+    yield from limits(
+        "They are a proxy: fast growth or a poor fit also shows as discretion.",
+        rows.height
+        and f"The median regression has {shown(typical, ',.0f')} firms. The fewer there are, the more of a firm's own "
+        "discretion it absorbs.",
+        "A year's figures use all of its firms, so they are not known until the last has reported.",
+    )
 
 
-PAGE = Page("accruals", "Accruals", 63, ["discretionary_accruals", "accruals_recovery"], blocks)
+QUESTION = "How large are discretionary accruals, and would the Jones models find them if they were there?"
+PAGE = Page("accruals", "Accruals", 63, ["discretionary_accruals", "accruals_recovery"], blocks, QUESTION)

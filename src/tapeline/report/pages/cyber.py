@@ -7,7 +7,8 @@ from tapeline.cyber import hypotheses
 from tapeline.cyber.checklist import FEATURES
 from tapeline.cyber.hypotheses import HYPOTHESES, VARIABLES, Hypothesis
 from tapeline.events.presentation import p_cell
-from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Notice, Page, Row, Text
+from tapeline.instruments.rubric import load_rubrics
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
 from tapeline.report.cells import MISSING, interval
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -20,6 +21,16 @@ if TYPE_CHECKING:
 BY_NAME = {hypothesis.name: hypothesis for hypothesis in HYPOTHESES}
 IN_POINTS = ("car", "is_breached")
 ERRORS = "Least squares, with 95% intervals from CR2 errors by issuer. Effects on breaches and CARs are in points."
+SHOWN_ISSUERS = 5
+MOST_POINTS = 1500
+"""With more, a chart's points are one picture, as a shape for each would make the page slow."""
+
+UNITS = """
+    SELECT 1 AS step, '10-Ks with an Item 1C' AS sample, accession, reason FROM cyber_scores
+    UNION ALL SELECT 2, 'Breach notices', NULL, coalesce(reason, if(cik IS NULL, 'It is of no issuer here', NULL))
+        FROM breach_notices
+    UNION ALL SELECT 3, '10-Ks followed for breaches', accession, reason FROM breach_outcomes
+    UNION ALL SELECT 4, 'Incident 8-Ks', accession, reason FROM incident_reactions"""
 
 QUERIES = {
     "scores": "FROM cyber_scores WHERE reason IS NULL ORDER BY accession",
@@ -30,15 +41,9 @@ QUERIES = {
         SELECT fiscal_year, count(*) AS filings, median(words) AS words, count(specificity_change) AS with_prior,
             round(avg(COLUMNS('^specificity|_share$|^boilerplate$|^similarity|^checklist$|^cyber_risk$')), 12)
         FROM cyber_scores WHERE reason IS NULL GROUP BY fiscal_year ORDER BY fiscal_year""",
-    "samples": """
-        WITH units AS (
-            SELECT 1 AS step, '10-Ks with an Item 1C' AS sample, reason FROM cyber_scores
-            UNION ALL SELECT 2, 'Breach notices', coalesce(reason, if(cik IS NULL, 'It is of no issuer here', NULL))
-                FROM breach_notices
-            UNION ALL SELECT 3, '10-Ks followed for breaches', reason FROM breach_outcomes
-            UNION ALL SELECT 4, 'Incident 8-Ks', reason FROM incident_reactions)
+    "samples": f"""
         SELECT sample, coalesce(reason, 'Kept') AS fate, count(*) AS units
-        FROM units GROUP BY step, sample, reason ORDER BY step, reason NULLS FIRST""",
+        FROM ({UNITS}) GROUP BY step, sample, reason ORDER BY step, reason NULLS FIRST""",
     "features": """
         SELECT feature, count(*) AS filings, round(avg(specificity), 12) AS specificity
         FROM (SELECT unnest(features) AS feature, specificity FROM cyber_benchmarks JOIN cyber_scores USING (accession)
@@ -58,6 +63,8 @@ QUERIES = {
 
 
 def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
+    if "cyber" not in load_rubrics(settings.labelling.rubrics):
+        return
     with warehouse.transaction() as transaction:
         data = {name: transaction.read(query) for name, query in QUERIES.items()}
     if data["samples"].is_empty():
@@ -65,24 +72,86 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     scores, tests = data["scores"], data["tests"]
     notes = {dimension: f"{dimension.capitalize()} labels. {note}" for dimension, _, note in data["status"].rows()}
     category, specificity = (notes.get(name, f"There are no labels of {name}.") for name in ("category", "specificity"))
-    yield Text(
-        f"{scores.height:,} annual reports of {scores['cik'].n_unique():,} issuers have an Item 1C to score. Its "
-        "specificity is the mean level of its paragraphs, weighted by their words, from 1 (generic) to 4 (verifiable)."
-    )
+    yield Text(f"{scores.height:,} annual reports of {scores['cik'].n_unique():,} issuers have an Item 1C to score.")
     if data["status"].filter(dimension="specificity", status="validated").is_empty():
         yield Notice(specificity)
     yield _summary(tests, specificity)
+    yield Heading("Method")
+    yield Text(
+        "Each paragraph of Item 1C has a category and a level of specificity, from 1 (generic) to 4 (verifiable). A "
+        "report's specificity is the mean level of its paragraphs, weighted by their words. If it measures something "
+        "real, it should go with later breaches, the reaction to incidents, regulation, size and wording unlike the "
+        "issuer's peers'. Each claim is one regression."
+    )
+    yield from (Heading("Sample"), _sample_table(data["samples"]))
     yield Heading("Scores")
     yield from _score_tables(data["years"], category, specificity)
+    if scores["specificity"].count():
+        yield _ends_table(scores, specificity)
     yield _tag_table(data["tags"], category)
     yield Heading("The tests in full")
     if scores["specificity"].count():
         caption = f"One point for each scored 10-K that has both measures. {specificity}"
-        yield Chart("cyber-groups", "Specificity by size and boilerplate", lambda f: _scatter(f, scores), caption)
+        title = "Specificity by size and boilerplate"
+        yield Chart("cyber-groups", title, lambda figure: _scatter(figure, scores), caption, asset="cyber_tests")
     yield from _test_tables(tests, settings, specificity)
     yield _checklist_table(data["features"], scores.height, specificity)
-    yield Heading("Samples and breach records")
-    yield from _record_tables(data)
+    if records := list(_record_tables(data)):
+        yield from (Heading("Breach records"), *records)
+    claims = tests.drop_nulls("verdict")
+    untested, years = claims["estimate"].null_count(), scores["fiscal_year"].n_unique()
+    yield from limits(
+        "The tests are associations. Issuers that describe their defences in detail differ in other ways too.",
+        untested and f"This sample cannot test {untested} of the {claims.height} claims. Each row says why.",
+        years and f"Item 1C is new. Fiscal years with a score here: {years}.",
+        data["status"].filter(dimension="specificity", status="validated").is_empty()
+        and "The specificity labels are not validated, so a test can fail because the labels do.",
+        "Only breaches that were reported, and matched to an issuer, are known.",
+    )
+
+
+def _scored(title: str, where: str, **values: object) -> Listing:
+    query = f"FROM cyber_scores LEFT JOIN (SELECT accession, features FROM cyber_benchmarks) USING (accession) {where}"
+    columns = [
+        Col("Words", "words", ","),
+        Col("Specificity", "specificity", ".2f"),
+        Col("Boilerplate", "boilerplate", ".2f"),
+    ]
+    return Listing(title, f"{query} AND reason IS NULL", values, columns)
+
+
+def _of_year(row: Row) -> Listing:
+    return _scored(f"Item 1C in fiscal {row['fiscal_year']}", "WHERE fiscal_year = $year", year=row["fiscal_year"])
+
+
+def _naming(row: Row) -> Listing | None:
+    title, where = f"Item 1C names: {row['feature']}", "WHERE list_contains(features, $feature)"
+    return _scored(title, where, feature=row["feature"]) if row["filings"] else None
+
+
+def _of_sample(row: Row) -> Listing | None:
+    if row["sample"] == "Breach notices":  # which are not filings
+        return None
+    query = f"FROM ({UNITS}) WHERE sample = $sample AND coalesce(reason, 'Kept') = $fate"
+    return Listing(f"{row['sample']}: {row['fate']}", query, {"sample": row["sample"], "fate": row["fate"]})
+
+
+def _ends_table(scores: "pl.DataFrame", labels: str) -> DataTable:
+    ranked = (
+        scores.drop_nulls("specificity").sort("specificity", "accession", descending=True).with_row_index("rank", 1)
+    )
+    rows = ranked.filter((ranked["rank"] <= SHOWN_ISSUERS) | (ranked["rank"] > ranked.height - SHOWN_ISSUERS))
+    columns = [
+        Col("Rank", "rank", ",", is_text=True),
+        Col("Issuer", lambda row: row["company"] or row["accession"], is_text=True, filing="accession"),
+        Col("Fiscal year", "fiscal_year"),
+        Col("Words", "words", ","),
+        Col("Specificity", "specificity", ".2f"),
+        Col("Boilerplate", "boilerplate", ".2f"),
+    ]
+    rows = rows.select("rank", "accession", "company", "fiscal_year", "words", "specificity", "boilerplate")
+    notes = f"Of {ranked.height:,} reports. A name opens the paragraphs and their labels. {labels}"
+    return DataTable("cyber-extremes", "The most and the least specific reports", rows, columns, notes)
 
 
 def _effect(row: Row) -> str:
@@ -117,7 +186,7 @@ def _score_tables(years: "pl.DataFrame", category: str, specificity: str) -> Ite
     year = Col("Fiscal year", "fiscal_year", is_text=True)
     columns = [
         year,
-        Col("Filings", "filings", ","),
+        Col("Filings", "filings", ",", listing=_of_year, total=True),
         Col("Median words", "words", ",.0f"),
         Col("Specificity", "specificity", ".2f"),
         Col("Boilerplate", "boilerplate", ".2f"),
@@ -199,6 +268,7 @@ def _scatter(figure: "Figure", scores: "pl.DataFrame") -> None:
     for colour, (name, is_regulated) in enumerate(groups.items()):
         if (own := scores.filter(pl.col("is_regulated").eq_missing(is_regulated))).height:
             style = {"s": 12, "alpha": 0.65, "linewidths": 0, "color": f"C{colour}", "marker": "o^s"[colour]}
+            style["rasterized"] = scores.height > MOST_POINTS
             by_size.scatter(own["public_float"].log10(), own["specificity"], label=name, **style)
             by_boilerplate.scatter(own["boilerplate"], own["specificity"], **style)
     by_size.set(xlabel="Public float (log10 of dollars)", ylabel="Specificity", ylim=(0.9, 4.1))
@@ -213,7 +283,7 @@ def _checklist_table(found: "pl.DataFrame", filings: int, labels: str) -> DataTa
     count = pl.col("filings").fill_null(0)
     columns = [
         Col("Feature", "feature", is_text=True),
-        Col("Filings", "filings", ","),
+        Col("Filings", "filings", ",", listing=_naming),
         Col("Share", "share", ".0%"),
         Col("Their specificity", "specificity", ".2f"),
     ]
@@ -223,14 +293,17 @@ def _checklist_table(found: "pl.DataFrame", filings: int, labels: str) -> DataTa
     )
 
 
-def _record_tables(data: "dict[str, pl.DataFrame]") -> Iterator[DataTable]:
+def _sample_table(samples: "pl.DataFrame") -> DataTable:
     columns = [
         Col("Sample", "sample", is_text=True),
         Col("Kept, or why not", "fate", is_text=True),
-        Col("N", "units", ","),
+        Col("N", "units", ",", listing=_of_sample),
     ]
     notes = "A test also leaves out what lacks one of its variables, and gives its own N."
-    yield DataTable("cyber-samples", "What enters the tests", data["samples"], columns, notes)
+    return DataTable("cyber-samples", "What enters the tests", samples, columns, notes)
+
+
+def _record_tables(data: "dict[str, pl.DataFrame]") -> Iterator[DataTable]:
     if data["context"].height:
         columns = [
             Col("Year", "year", is_text=True),
@@ -244,7 +317,7 @@ def _record_tables(data: "dict[str, pl.DataFrame]") -> Iterator[DataTable]:
     if data["matches"].height:
         columns = [
             Col("Name in the record", "name", is_text=True),
-            Col("Issuer", "company", is_text=True),
+            Col("Issuer", "company", is_text=True, issuer="cik"),
             Col("Found by", lambda row: row["method"].replace("_", " "), is_text=True),
             Col("Notices", "notices", ","),
             Col("Used", "is_used"),
@@ -258,4 +331,5 @@ def _record_tables(data: "dict[str, pl.DataFrame]") -> Iterator[DataTable]:
 
 READS = """cyber_benchmarks cyber_scores cyd_agreement cyber_tests breach_outcomes incident_reactions breach_notices
     breach_matches breaches exploited_vulnerabilities label_status"""
-PAGE = Page("cyber", "Cyber disclosure", 50, READS.split(), blocks)
+QUESTION = "How specific is what issuers say about cybersecurity, and what does specificity go with?"
+PAGE = Page("cyber", "Cyber disclosure", 50, READS.split(), blocks, QUESTION)

@@ -1,6 +1,7 @@
 """How prices reacted to each class of event."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tapeline.events.presentation import (
@@ -17,13 +18,26 @@ from tapeline.events.presentation import (
 )
 from tapeline.events.reasons import REASONS
 from tapeline.events.wording import ANCHORS, TEST_NAMES, window_name
-from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Notice, Page, Row, Text
+from tapeline.report.blocks import (
+    Block,
+    Chart,
+    Col,
+    DataTable,
+    Heading,
+    Listing,
+    Notice,
+    Page,
+    Row,
+    Terms,
+    Text,
+    limits,
+)
 from tapeline.report.cells import shown
 from tapeline.report.charts import INK
 from tapeline.settings.event_study import EventStudy
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
-from tapeline.warehouse.tables.event_study import OWN_LIST
+from tapeline.warehouse.tables.event_study import FILER_ITEMS, OWN_LIST
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,6 +47,7 @@ RESULTS = ("reactions", "class_profiles", "car_tests", "car_paths", "corrected_e
 ESTIMANDS = {"car": "CAR", "abs_car": "|CAR|", "share": "Share", "score": "Score"}
 ERRORS = "CR2 standard errors with Satterthwaite's degrees of freedom are in parentheses"
 PANELS_PER_ROW = 4
+FEW_FIRMS = 20
 
 
 def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
@@ -43,11 +58,12 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
             SELECT study, dimension, reason, count(*) AS events, count(DISTINCT security) AS firms,
                 count(DISTINCT day0) AS dates
             FROM study_events GROUP BY study, dimension, reason ORDER BY reason IS NOT NULL, events DESC, reason""")
-    yield Text(
-        "A cumulative abnormal return (CAR) is what a stock earned around an event beyond what its usual relation to "
-        "the market predicts. The differences between classes are associations: other news can fall in the same window."
-    )
-    for study in shown_studies(warehouse, settings):
+        [has_8ks] = transaction.read("SELECT count(*) > 0 FROM filings WHERE form_family = '8-K'").row(0)
+    studies = [study for study in shown_studies(warehouse, settings) if study.study != FILER_ITEMS or has_8ks]
+    yield from _method_section(rules)
+    if with_events := [study for study in studies if study.rows(counts).height]:
+        yield from (Heading("Sample"), _flow_table(with_events, counts))
+    for study in studies:
         own, flow = {name: study.rows(table) for name, table in results.items()}, study.rows(counts)
         yield Heading(f"By {study.by}")
         if own["reactions"].is_empty():
@@ -61,14 +77,81 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
             notes = f"{sample} {study.labels_note}"
             yield _main_table(study, own["reactions"], own["car_tests"], rules, notes)
             if own["car_paths"].height:
-                yield _path_chart(study, own["car_paths"])
+                yield replace(_path_chart(study, own["car_paths"]), headline=study.is_headline and study == studies[0])
             yield _variants_table(study, own["reactions"], rules, notes)
             yield _profile_table(study, own["class_profiles"], notes)
             yield _tests_table(study, own["car_tests"])
         if own["corrected_estimates"].height:
             yield _corrected_table(study, own["corrected_estimates"], rules)
-        if flow.height:
-            yield _flow_table(study, flow)
+    yield from _limits(warehouse, studies, results["reactions"])
+
+
+def _method_section(rules: EventStudy) -> Iterator[Block]:
+    from tapeline.events.models import MODELS
+
+    yield Heading("Method")
+    yield Text(
+        "A cumulative abnormal return (CAR) is what a stock earned around an event beyond what its usual relation to "
+        "the market predicts. Its mean shows the direction of a class's reaction, and the mean of |CAR| its size."
+    )
+    others = ", ".join(map(window_name, rules.windows[1:]))
+    items = {
+        "Day 0": f"Set by {ANCHORS[rules.anchor]}.",
+        "Window": f"Trading days {window_name(rules.windows[0])}." + f" The tests also cover {others}." * bool(others),
+        "Normal return": f"The {MODELS[rules.model].title}, fitted on days {window_name(rules.estimation)}, of which "
+        f"{rules.min_estimation_days} must have a return.",
+        "Unit": "An issuer-day, counted once in each class that it has a filing of.",
+        "Errors": "CR2, clustered by firm, with Satterthwaite's degrees of freedom.",
+    }
+    yield Terms(list(items.items()))
+
+
+def _limits(warehouse: Warehouse, studies: Sequence[Shown], reactions: "pl.DataFrame") -> list[Block]:
+    events, unpriced, counted, crowded, untimed = warehouse.read("""
+        SELECT count(DISTINCT event_id),
+            count(DISTINCT event_id) FILTER (reason IN ('no_security', 'no_prices', 'prices_end')),
+            count(DISTINCT event_id) FILTER (reason IS NULL),
+            count(DISTINCT event_id) FILTER (reason IS NULL AND other_events > 0),
+            count(DISTINCT event_id) FILTER (reason IS NULL AND NOT is_time_known)
+        FROM study_events""").row(0)
+    validated = warehouse.read("SELECT rubric, dimension FROM label_status WHERE status = 'validated'").rows()
+    means = reactions.filter(specification="means", clustering="firm", outcome="car")
+    shown_means = [(study, study.rows(means)) for study in studies if study.rows(means).height]
+    unchecked = [
+        study.by
+        for study, _ in shown_means
+        if study.study not in (FILER_ITEMS, OWN_LIST) and (study.study, study.dimension) not in validated
+    ]
+    thin = [
+        f"{', '.join(labels)} (by {study.by})"
+        for study, rows in shown_means
+        if (labels := rows.filter(rows["clusters"] < FEW_FIRMS)["label"].to_list())
+    ]
+    return limits(
+        "Differences between classes are associations. Issuers choose what to file and when.",
+        crowded and f"Of {counted:,} counted events, {crowded:,} have another known filing or event in their window.",
+        unpriced
+        and f"Of {events:,} events, {unpriced:,} are lost for want of prices. Where these are issuers that failed or "
+        "were bought, the rest lean to survivors.",
+        untimed and f"Counted events with no acceptance time, whose day 0 may be a day early: {untimed:,}.",
+        len(unchecked) and f"These classes come from labels that are not validated: {', '.join(unchecked)}.",
+        len(thin) and f"Classes of fewer than {FEW_FIRMS} firms have imprecise errors: {'; '.join(thin)}.",
+        means.height > 1 and f"The stars are not corrected for testing {means.height:,} class means.",
+    )
+
+
+def _events(study: Shown, title: str, *, label: str | None = None, reason: str | None = None) -> Listing:
+    query = """
+        SELECT event_id AS accession, security, label, day0, 100 * car AS car, 100 * abs(car) AS abs_car
+        FROM study_events WHERE study = $study AND dimension = $dimension AND reason IS NOT DISTINCT FROM $reason
+            AND label = coalesce($label, label)"""
+    columns = [Col("Security", "security", is_text=True)] * (study.study == OWN_LIST) + [CLASS] * (label is None)
+    columns += [
+        Col("Day 0", "day0"),
+        *[Col("CAR, points", "car", ".2f"), Col("|CAR|", "abs_car", ".2f")] * (not reason),
+    ]
+    values = {"study": study.study, "dimension": study.dimension, "label": label, "reason": reason}
+    return Listing(f"By {study.by}: {title}", query, values, columns)
 
 
 def _method(study: Shown, rules: EventStudy) -> str:
@@ -90,7 +173,7 @@ def _main_table(
     tested = tested.select("label", "test", test_statistic="statistic", test_p_value="p_value")
     columns = [
         CLASS,
-        Col("Events", "car_events", ","),
+        Col("Events", "car_events", ",", listing=lambda row: _events(study, row["label"], label=row["label"])),
         Col("Firms", "car_clusters", ","),
         Col("Mean CAR", with_error("car")),
         Col("df", "car_df", ".1f"),
@@ -205,7 +288,8 @@ def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
             axes.axvline(0, color=INK, linewidth=0.5, linestyle=":")
             axes.fill_between(day, low, high, color=f"C{number}", alpha=0.2, linewidth=0)
             axes.plot(day, mean, color=f"C{number}")
-            axes.set_title(f"{rows['label'][0]}\nn = {rows['events'][0]:,}", size=9)
+            axes.set_title(rows["label"][0], size=9, weight="bold", loc="left", pad=13)
+            axes.annotate(f"n = {rows['events'][0]:,}", (0, 1), (0, 3), "axes fraction", "offset points", size=8)
             axes.locator_params("x", integer=True)
         for axes in grid[len(classes) :]:
             axes.set_visible(False)
@@ -216,7 +300,8 @@ def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
         "Bands are 95% intervals for each day, from CR2 errors by firm. Only events with a return on every day count. "
         f"{study.labels_note}"
     )
-    return Chart(study.name("path"), f"Average CAR path, by {study.by}", draw, notes, height=0.7 + 1.9 * down)
+    title = f"Average CAR path, by {study.by}"
+    return Chart(study.name("path"), title, draw, notes, height=0.7 + 1.8 * down, asset="car_paths")
 
 
 def _corrected_table(study: Shown, estimates: "pl.DataFrame", rules: EventStudy) -> DataTable:
@@ -278,13 +363,29 @@ def _corrected_table(study: Shown, estimates: "pl.DataFrame", rules: EventStudy)
     return DataTable(study.name("corrected"), f"Correction for label error, by {study.by}", wide, columns, notes)
 
 
-def _flow_table(study: Shown, flow: "pl.DataFrame") -> DataTable:
-    columns = [
-        Col("Outcome", lambda row: REASONS.get(row["reason"], "Counted."), is_text=True),
-        Col("Events", "events", ","),
-    ]
-    notes = f"Of {flow['events'].sum():,} classified events. The warehouse's study_events table names each one."
-    return DataTable(study.name("events"), f"Events counted and left out, by {study.by}", flow, columns, notes)
+def _flow_table(studies: Sequence[Shown], counts: "pl.DataFrame") -> DataTable:
+    rows = counts.select("reason").unique(maintain_order=True)
+    for study in studies:
+        own = study.rows(counts).select("reason", **{study.name("events"): "events"})
+        rows = rows.join(own, on="reason", how="left", nulls_equal=True, maintain_order="left")
+
+    def events(study: Shown) -> Col:
+        def listing(row: Row) -> Listing | None:
+            title = "left out" if row["reason"] else "counted"
+            return _events(study, title, reason=row["reason"]) if row[study.name("events")] else None
+
+        return Col(f"By {study.by}", study.name("events"), ",", listing=listing, total=True)
+
+    columns = [Col("Outcome", lambda row: REASONS.get(row["reason"], "Counted."), is_text=True), *map(events, studies)]
+    notes = "Every event that has a class. One that is left out has the first reason that applies."
+    return DataTable("events", "Events counted and left out", rows, columns, notes)
 
 
-PAGE = Page("event-study", "Event study", 30, [*RESULTS, "study_events", "event_classes", "label_status"], blocks)
+PAGE = Page(
+    "event-study",
+    "Event study",
+    30,
+    [*RESULTS, "study_events", "event_classes", "label_status", "filings"],
+    blocks,
+    "How did prices move around each class of filing, and by how much more than on an ordinary day?",
+)

@@ -5,7 +5,20 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tapeline.lawsuits.design import HEADLINE, RUNGS
-from tapeline.report.blocks import Block, Bullets, Chart, Col, DataTable, Heading, Notice, Page, Text
+from tapeline.report.blocks import (
+    Block,
+    Chart,
+    Col,
+    DataTable,
+    Heading,
+    Listing,
+    Notice,
+    Page,
+    Row,
+    Terms,
+    Text,
+    limits,
+)
 from tapeline.report.cells import interval, shown
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -42,24 +55,47 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         return
     ladder = warehouse.read("FROM lawsuit_ladder ORDER BY stage, sample, features, learner")
     assumed = len(warehouse.read("FROM lawsuits WHERE reason IS NULL AND is_resolved_date_assumed"))
+    yield Heading("Method")
+    yield Text(
+        "Each 10-K and 10-Q filed in a class period is scored by the change that its non-GAAP sentences make to its "
+        "tone, and models predict from that whether the case was settled or dismissed. The first rung is a published "
+        "design. Each later one removes a way to recognise a case, and only the last is a result."
+    )
+    yield Terms([(f"{rung.stage}. {rung.name}", rung.description) for rung in RUNGS])
+    columns = [
+        Col("Status", lambda row: row["status"][0].upper() + row["status"][1:], is_text=True),
+        Col("Cases", "cases", ",", total=True),
+        Col("Filings", "filings", ",", listing=_filings, total=True),
+        Col("Such as", "examples", is_text=True),
+    ]
+    notes = "Of the files under [lawsuits]. A filing counts once for each class period that it lies in."
+    yield from (Heading("Sample"), DataTable("lawsuit_sample", "What became of each case", sample, columns, notes))
+    yield Heading("Results")
     if ladder.is_empty():
         yield Notice("No result: no case has a 10-K or 10-Q with a tone. The study needs lists under [dictionaries].")
     else:
         yield from _results(ladder, assumed)
-    yield Heading("Sample and limits")
-    columns = [
-        Col("Status", "status", is_text=True),
-        Col("Cases", "cases", ","),
-        Col("Filings", "filings", ","),
-        Col("Such as", "examples", is_text=True),
-    ]
-    yield DataTable("lawsuit_sample", "What became of each case", sample, columns, "The table lawsuits has each row.")
     if assumed:
         yield Notice(
             f"Cases with no resolved_date: {assumed:,}. Each is taken to end {settings.lawsuits.years_to_resolve:g} "
             "years after its class period. One that lasted longer trains the last rung before its outcome was known."
         )
-    yield Bullets(LIMITS)
+    studied, settled = warehouse.read(
+        "SELECT count(*), count(*) FILTER (is_settled) FROM lawsuits WHERE reason IS NULL"
+    ).row(0)
+    yield from limits(
+        studied and f"It rests on {studied:,} of {sample['cases'].sum():,} cases, of which {settled:,} were settled.",
+        *LIMITS,
+    )
+
+
+def _filings(row: Row) -> Listing | None:
+    query = """
+        SELECT accession, class_start, class_end, outcome FROM lawsuit_filings JOIN lawsuits USING (case_id)
+        WHERE coalesce(reason, 'studied') = $status"""
+    columns = [Col("Class period from", "class_start"), Col("To", "class_end"), Col("Outcome", "outcome", is_text=True)]
+    listing = Listing(f"Filings in class periods: {row['status']}", query, {"status": row["status"]}, columns)
+    return listing if row["filings"] else None
 
 
 def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
@@ -80,7 +116,8 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
         )
     rung = Col("Rung", lambda row: f"{row['stage']}. {row['name']}", is_text=True)
     if not first["note"]:
-        yield Chart("lawsuit_ladder", "ROC AUC by rung, with 95% intervals", partial(_draw, rungs), height=2.2)
+        about = "A random forest on all features and sectors, out of sample. Lines are 95% intervals over issuers."
+        yield Chart("lawsuit_ladder", "ROC AUC by rung", partial(_draw, rungs), about, 2.0, asset="lawsuit_ladder")
     yield DataTable(
         "lawsuit_ladder",
         "The ladder: random forest, all features, all sectors",
@@ -88,7 +125,6 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
         [rung, Col("Cases", "cases", ","), *METRICS, Col("Majority", "majority_accuracy", ".2f")],
         NOTES,
     )
-    yield Bullets([f"{rung.name.capitalize()}. {rung.description}" for rung in RUNGS])
     design = [Col(name.capitalize(), name, is_text=True) for name in ("sample", "features", "learner")]
     for shown_rung in (RUNGS[-1], RUNGS[0]):
         rows = ladder.filter(stage=shown_rung.stage)
@@ -102,6 +138,7 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
         rows = rows.filter(rows["note"].is_null())
         sizes = rows.select("sample", "cases", "filings", "majority_accuracy").unique(maintain_order=True)
         notes += ["For {}: {:,} cases, {:,} filings, majority {:.2f}.".format(*size) for size in sizes.iter_rows()]
+        notes.append("Out of sample, by filing, with a settlement as the positive class and 95% intervals.")
         title = f"Every experiment, {shown_rung.name}"
         yield DataTable(f"lawsuit_rung_{shown_rung.stage}", title, rows, [*design, *METRICS], " ".join(notes))
 
@@ -118,4 +155,5 @@ def _draw(rungs: "pl.DataFrame", figure: "Figure") -> None:
     axes.set(xlim=(0, 1), ylim=(len(rungs) - 0.5, -0.5), xlabel="ROC AUC; 0.5 is chance")
 
 
-PAGE = Page("lawsuits", "Lawsuits", 61, ["lawsuits", "lawsuit_ladder"], blocks)
+QUESTION = "Is the tone of non-GAAP sentences associated with whether a class action is settled or dismissed?"
+PAGE = Page("lawsuits", "Lawsuits", 61, ["lawsuits", "lawsuit_filings", "lawsuit_ladder"], blocks, QUESTION)

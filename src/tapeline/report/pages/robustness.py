@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tapeline.events.presentation import CLASS, STARS, Shown, shown_studies, side_by_side, with_error
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Page, Row
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Links, Page, Row, Text, limits
 from tapeline.report.cells import MISSING
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -26,10 +26,18 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         tones = transaction.read("FROM robustness_tone ORDER BY ALL")
         listed = main_dictionary(settings.dictionaries, transaction.read("FROM dictionaries"))
         checks = pl.concat(transaction.read(f"FROM {table.name} ORDER BY ALL") for table in CHECKS)
-    for study in shown_studies(warehouse, settings):
+    studies = [study for study in shown_studies(warehouse, settings) if study.rows(summaries).height]
+    if not studies:
+        return
+    yield from (_verdict(study, study.rows(summaries)) for study in studies if study.is_headline)
+    yield Heading("Method")
+    yield Text(
+        "Each check changes one choice of the event study, such as its window, model, day 0, sample or labels, and "
+        "estimates the class means again. Its sample is the main study's, less the events that the change rules out."
+    )
+    yield Links([("The main study's method and sample", "event-study.html#method")])
+    for study in studies:
         summary = study.rows(summaries)
-        if summary.is_empty():
-            continue
         own = checks.filter(study=study.study, dimension=study.dimension)
         yield Heading(f"By {study.by}")
         yield _summary_table(study, summary)
@@ -43,6 +51,24 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         elif study.rows(tones).is_empty():
             notes = "There are no estimates: none of these events has text."
         yield _slopes_table(study, "tone", f"Tone within a class, by {study.by}", "Class", study.rows(tones), notes)
+    skipped = summaries.drop_nulls("reason")["variant"].unique(maintain_order=True)
+    yield from limits(
+        "The checks share most of their events, so their agreement is not independent evidence.",
+        "An ordering can survive because its classes are too noisy to tell apart.",
+        len(skipped) and f"Checks that give no ordering in at least one study: {'; '.join(skipped)}.",
+    )
+
+
+def _verdict(study: Shown, summary: "pl.DataFrame") -> Text:
+    made = summary.drop_nulls("abs_car_verdict")
+    same, close = (made.filter(abs_car_verdict=verdict).height for verdict in ("same", "close"))
+    reversals = made.filter(abs_car_verdict="reversed")["variant"]
+    return Text(
+        f"By {study.by}, the classes keep their order by |CAR| in {same} of {made.height} checks."
+        + f" In {close}, only classes that the main study cannot tell apart change places." * bool(close)
+        + f" The order is reversed by: {'; '.join(reversals)}." * bool(len(reversals)),
+        headline=True,
+    )
 
 
 def _summary_table(study: Shown, summary: "pl.DataFrame") -> DataTable:
@@ -100,4 +126,5 @@ def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: "pl.D
 
 
 READS = ["dictionaries", *(table.name for table in (SUMMARY, TONE, *CHECKS))]
-PAGE = Page("robustness", "Robustness", 31, [*READS, "event_classes", "label_status"], blocks)
+QUESTION = "Does the ordering of the classes hold under other windows, models, samples and labels?"
+PAGE = Page("robustness", "Robustness", 31, [*READS, "event_classes", "label_status"], blocks, QUESTION)

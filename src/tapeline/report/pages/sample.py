@@ -1,36 +1,81 @@
 """The filings that the run holds, and those it could not use."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Text
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
 SHOWN_REJECTS = 50
+FAMILY = "coalesce(form_family, 'Other')"
 
 
 def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
-    forms = warehouse.read("""
-        SELECT coalesce(form_family, 'Other') AS form, count(*) AS filings, count(DISTINCT cik) AS issuers,
+    forms = warehouse.read(f"""
+        SELECT {FAMILY} AS form, count(*) AS filings, count(DISTINCT cik) AS issuers,
             count(document_sha256) AS with_document, count(public_at) AS with_time,
             min(fiscal_year) AS first_year, max(fiscal_year) AS last_year
         FROM filings GROUP BY 1 ORDER BY filings DESC, form""")
     if forms.is_empty():
         yield Notice("No filings have been read. Name some under [inputs] or [edgar] in the settings.", headline=True)
-    else:
-        total, with_document = forms["filings"].sum(), forms["with_document"].sum()
-        rest = f", {with_document:,} of them with a document. The rest are known from an index, and have no labels"
-        yield Text(f"The warehouse holds {total:,} filings{rest if with_document != total else ''}.", headline=True)
-        columns = [
-            Col("Form", "form", is_text=True),
-            Col("Filings", "filings", ","),
-            Col("Issuers", "issuers", ","),
-            Col("With a document", "with_document", ","),
-            Col("With a known time", "with_time", ","),
-            Col("Fiscal years", lambda row: f"{row['first_year']}–{row['last_year']}"),
-        ]
-        yield DataTable("filings", "Filings by form", forms, columns, "A form includes its amendments and variants.")
+        yield from _rejects(warehouse)
+        return
+    total, issuers, first, last, bare, untimed, by_calendar = warehouse.read("""
+        SELECT count(*), count(DISTINCT cik), min(filing_date), max(filing_date), count(*) - count(document_sha256),
+            count(*) - count(public_at), count(*) FILTER (fiscal_year_basis = 'calendar') FROM filings""").row(0)
+    yield Text(
+        f"The warehouse holds {total:,} filings"
+        + f" of {issuers:,} issuers" * (issuers > 1)
+        + f", filed from {first} to {last}" * bool(first)
+        + f". Of these, {total - bare:,} have a document; the rest are known from an index" * bool(bare)
+        + ".",
+        headline=True,
+    )
+    columns = [
+        Col("Form", "form", is_text=True),
+        Col("Filings", "filings", ",", listing=_of_form, total=True),
+        Col("Issuers", "issuers", ","),
+        Col("With a document", "with_document", ",", total=True),
+        Col("With a known time", "with_time", ",", total=True),
+        Col("Fiscal years", lambda row: f"{row['first_year']}–{row['last_year']}"),
+    ]
+    yield DataTable("filings", "Filings by form", forms, columns, "A form includes its amendments and variants.")
+    years = warehouse.read(f"SELECT {FAMILY} AS form, fiscal_year, count(*) AS filings FROM filings GROUP BY ALL")
+    if years["fiscal_year"].n_unique() > 1:
+        draw = partial(_draw, years, forms["form"].to_list())
+        yield Chart("filings", "Filings by fiscal year", draw, "With or without a document.", height=2.6)
     yield from _rejects(warehouse)
+    yield from limits(
+        "These are the filings that the settings name, and no random sample of EDGAR.",
+        bare and f"Filings with no document have returns, but no paragraphs or labels: {bare:,}.",
+        untimed and f"Filings with no acceptance time are placed by their date, and may be a day off: {untimed:,}.",
+        by_calendar and f"Filings whose issuer's year end is unknown take the calendar year: {by_calendar:,}.",
+    )
+
+
+def _of_form(row: Row) -> Listing:
+    query = f"SELECT accession, items, document_sha256 IS NOT NULL AS has_text FROM filings WHERE {FAMILY} = $form"
+    columns = [Col("Items", "items", is_text=True)] * (row["form"] == "8-K") + [Col("With text", "has_text")]
+    return Listing(f"Filings of form {row['form']}", query, {"form": row["form"]}, columns)
+
+
+def _draw(counts: "pl.DataFrame", forms: list[str], figure: "Figure") -> None:
+    wide = counts.pivot("form", index="fiscal_year").fill_null(0).sort("fiscal_year")
+    axes, below = figure.subplots(), 0 * wide[forms[0]]
+    for form in forms:
+        axes.bar(wide["fiscal_year"], wide[form], bottom=below, width=0.7, label=form)
+        below += wide[form]
+    axes.set(ylabel="Filings", axisbelow=True)
+    axes.locator_params(integer=True)
+    axes.ticklabel_format(useOffset=False)
+    axes.grid(axis="y")
+    figure.legend(loc="outside upper right", ncols=len(forms))
 
 
 def _rejects(warehouse: Warehouse) -> Iterator[Block]:
@@ -48,4 +93,4 @@ def _rejects(warehouse: Warehouse) -> Iterator[Block]:
     )
 
 
-PAGE = Page("sample", "Sample", 10, ["filings", "rejects"], blocks)
+PAGE = Page("sample", "Sample", 10, ["filings", "rejects"], blocks, "Which filings does this report rest on?")

@@ -90,6 +90,7 @@ def _scores(warehouse: Warehouse, rubric: str, students: "pl.DataFrame") -> Iter
             partial(draw_reliability, bins),
             "The student with the highest macro-F1, after temperature scaling, against its teachers' labels. A point "
             "is a tenth of the confidence scale, with its 95% interval and its number of texts.",
+            asset="student_calibration",
         )
 
 
@@ -146,4 +147,5 @@ def _audit(warehouse: Warehouse) -> Iterator[Block]:
 
 
 TABLES = ["cascade_audit", "students", "student_metrics", "student_calibration", "student_thresholds"]
-PAGE = Page("students", "Students", 25, TABLES, blocks)
+QUESTION = "How closely do small local models reproduce the labels that they were trained on?"
+PAGE = Page("students", "Students", 25, TABLES, blocks, QUESTION)

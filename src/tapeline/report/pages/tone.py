@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Text
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
 SHOWN_SECTIONS = 6
+FEW_WORDS = 50
 FILER = "coalesce(company, accession) AS company, form, filing_date"
-FILING = (Col("Company", "company", is_text=True), Col("Form", "form", is_text=True), Col("Filed", "filing_date"))
+FILING = (
+    Col("Company", "company", is_text=True, filing="accession"),
+    Col("Form", "form", is_text=True),
+    Col("Filed", "filing_date"),
+)
 LIST = Col("Word list", "dictionary", is_text=True)
 COUNTED = {
     "stems": "Words match by their stems, and stop words are not counted, as in the R package SentimentAnalysis.",
@@ -25,6 +30,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         if len(warehouse.read("FROM non_gaap_filings LIMIT 1")):
             yield Notice("No tone is measured: the settings name no word list under [dictionaries].")
     else:
+        yield Heading("Method")
         yield Text(f"Tone is positive less negative words, over the words counted. {COUNTED[settings.tone.matching]}")
         columns = [
             LIST,
@@ -38,6 +44,38 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     if main:
         yield from _sections(warehouse, main)
     yield from _non_gaap(warehouse, main, COUNTED[settings.tone.non_gaap_matching])
+    if lists.height:
+        scored, short = warehouse.read(
+            f"SELECT count(*), count(*) FILTER (words < {FEW_WORDS}) FROM tone WHERE dictionary = $main", main=main
+        ).row(0)
+        unmatchable = int(lists["unmatchable"].list.len().sum())
+        yield from limits(
+            "A word list counts words, and is blind to negation and context. No gold set has checked these scores.",
+            short and f"Of {scored:,} sections, {short:,} have under {FEW_WORDS} words, where one moves the tone far.",
+            unmatchable and f"Of the lists' {lists['entries'].sum():,} entries, {unmatchable:,} can match no text.",
+            "Non-GAAP sentences are found by the names of their measures, so one under another name is missed.",
+        )
+
+
+def _scored(row: Row) -> Listing:
+    query = """
+        SELECT accession, words, tone FROM tone JOIN filings USING (accession)
+        WHERE tone IS NOT NULL AND form_family = $form_family AND item = $item AND dictionary = $dictionary"""
+    values = {name: row[name] for name in ("form_family", "item", "dictionary")}
+    title = "Tone of {form_family}, item {item}, by {dictionary}".format_map(values)
+    return Listing(title, query, values, [Col("Words", "words", ","), Col("Tone", "tone", ".2%")])
+
+
+def _left_out(row: Row) -> Listing:
+    return Listing(f"Left out: {row['reason']}", "FROM non_gaap_exclusions WHERE reason = $why", {"why": row["reason"]})
+
+
+def _using(row: Row) -> Listing:
+    query = """
+        SELECT accession, count(*) AS sentences FROM non_gaap_sentences WHERE list_contains(measures, $measure)
+        GROUP BY accession"""
+    title = f"Reports that use {row['measure']}"
+    return Listing(title, query, {"measure": row["measure"]}, [Col("Sentences", "sentences", ",")])
 
 
 def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
@@ -55,6 +93,17 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
     if means.is_empty():
         yield Notice("No tone is measured: no filing has text in the sections to be scored.")
         return
+    sections, filings, documents = warehouse.read(
+        """SELECT count(*), count(DISTINCT accession), (SELECT count(document_sha256) FROM filings)
+           FROM tone WHERE dictionary = $main AND tone IS NOT NULL""",
+        main=main,
+    ).row(0)
+    yield Heading("Sample")
+    yield Text(
+        f"{sections:,} sections have a tone, in {filings:,} of the {documents:,} filings with a document."
+        + f" The other {documents - filings:,} have no words in the sections that are scored." * (documents > filings)
+    )
+    yield Heading("Tone by section")
     yield DataTable(
         "tone_by_section",
         "Tone of the sections that hold most of the text",
@@ -62,17 +111,17 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
         [
             Col("Section", lambda row: f"{row['form_family']}, item {row['item']}", is_text=True),
             LIST,
-            Col("Sections", "sections", ","),
+            Col("Sections", "sections", ",", listing=_scored),
             Col("Mean tone", "mean", ".2%"),
             Col("SD", "sd", ".2%"),
         ],
-        "The warehouse's table tone has every section.",
+        "Tone is positive less negative words, over the words counted. The warehouse's table tone has every section.",
     )
     ends = warehouse.read(
         f"""
         WITH ranked AS (
             SELECT *, row_number() OVER (ORDER BY tone, accession, item) AS place, count(*) OVER () AS sections
-            FROM tone WHERE dictionary = $main AND words >= 50)
+            FROM tone WHERE dictionary = $main AND words >= {FEW_WORDS})
         SELECT accession, {FILER}, item, tone,
             any_value(top_words) FILTER (category = 'positive') AS positive_words,
             any_value(top_words) FILTER (category = 'negative') AS negative_words
@@ -87,7 +136,9 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
         Col("Positive words", "positive_words", is_text=True),
         Col("Negative words", "negative_words", is_text=True),
     ]
-    notes = f"By {main}, among sections of 50 counted words or more. tone_categories has the words of every section."
+    notes = (
+        f"By {main}, among sections of {FEW_WORDS} counted words or more. tone_categories has every section's words."
+    )
     if len(ends):
         yield DataTable("tone_extremes", "What drove the lowest and highest scores", ends, columns, notes)
 
@@ -109,10 +160,10 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
     if len(missed):
         columns = [
             Col("Reason", "reason", is_text=True),
-            Col("Filings", "filings", ","),
+            Col("Filings", "filings", ",", listing=_left_out, total=True),
             Col("Such as", "examples", is_text=True),
         ]
-        notes = "The warehouse's table non_gaap_exclusions has each filing."
+        notes = f"With the {read:,} that were read, these make up the {reports:,} 10-Ks and 10-Qs with a document."
         yield DataTable("non_gaap_exclusions", "The reports that are left out", missed, columns, notes)
     if not using:
         return
@@ -122,7 +173,7 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
         GROUP BY measure ORDER BY filings DESC, measure""")
     columns = [
         Col("Measure", "measure", is_text=True),
-        Col("Filings", "filings", ","),
+        Col("Filings", "filings", ",", listing=_using),
         Col("Sentences", "sentences", ","),
     ]
     yield DataTable("non_gaap_measures", "The measures found", measures, columns, "A sentence can carry several.")
@@ -177,4 +228,5 @@ READS = [
     "non_gaap_tone",
     "filings",
 ]
-PAGE = Page("tone", "Tone", 60, READS, blocks)
+QUESTION = "How positive is the wording of each section, and how much of that comes from non-GAAP sentences?"
+PAGE = Page("tone", "Tone", 60, READS, blocks, QUESTION)

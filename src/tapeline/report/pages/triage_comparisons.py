@@ -1,17 +1,31 @@
-"""The triage ranking beside baselines, other labels, other models and fewer features; and the volatility band."""
+"""The triage page's metrics beside baselines, other labels, models and features; and the volatility band."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Page, Row, Text
-from tapeline.report.cells import interval
-from tapeline.settings.root import Settings
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Row, Text
+from tapeline.report.cells import interval, shown
+from tapeline.report.charts import INK
+from tapeline.settings.triage import Triage
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.triage import FAMILIES
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
+READS = [
+    *("ranking_metrics", "ranking_capacity", "anchor_metrics", "reaction_capture", "feature_ablations"),
+    *("triage_features", "triage_model", "volatility_metrics"),
+]
+METRICS = {
+    ("model", "precision_at_5"): ("Daily top five", ".1%", "The mean material share of a day's five highest scores."),
+    ("random", "precision_at_5"): ("Five at random", ".1%", "The same for any five filings of those days."),
+    ("model", "average_precision"): ("Average precision", ".3f", "Of all filings in one ranking, and not day by day."),
+    ("model", "roc_auc"): ("ROC AUC", ".3f", "How often a material filing outranks another."),
+    ("model", "base_rate"): ("Base rate", ".1%", "The share of all these filings that are material."),
+}
 ORDER = [
     *("model", "random", "earliest first", "Item 2.02 first", "perfect foresight", *FAMILIES, "stratified_dummy"),
     *("identity", "isotonic", "sigmoid", "prior close", "open", "day0"),
@@ -46,22 +60,49 @@ def _difference(metric: str, spec: str = "+.3f") -> Col:
 
 
 def _name(title: str) -> Col:
-    return Col(title, lambda row: row["name"].replace("_", " "), is_text=True)
+    return Col(title, lambda row: row["name"][0].upper() + row["name"][1:].replace("_", " "), is_text=True)
 
 
 PRECISION = _estimate("Average precision", "average_precision")
 AUC = Col("ROC AUC", "value_roc_auc", ".3f")
 
 
-def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
+def sections(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
     if not warehouse.read("FROM ranking_metrics LIMIT 1").is_empty():
-        for section in (_baselines, _tradability, _models, _ablations):
+        yield from _metrics(warehouse, triage)
+        for section in (_baselines, _capacity, _tradability, _models, _calibration, _ablations):
             yield from section(warehouse)
     yield from _volatility(warehouse)
 
 
+def _metrics(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
+    import polars as pl
+
+    found = warehouse.read(
+        "SELECT name, metric, events, value, ci_low, ci_high FROM ranking_metrics WHERE comparison = 'baselines'"
+    )
+    rows = pl.concat(found.filter(name=name, metric=metric) for name, metric in METRICS)
+    [days] = warehouse.read("SELECT count(DISTINCT entry_date) FROM ranking_scores WHERE material IS NOT NULL").row(0)
+
+    def about(row: Row) -> tuple[str, str, str]:
+        return METRICS[row["name"], row["metric"]]
+
+    columns = [
+        Col("Metric", lambda row: about(row)[0], is_text=True),
+        Col("Value", lambda row: interval(row["value"], row["ci_low"], row["ci_high"], about(row)[1])),
+        Col("What it measures", lambda row: about(row)[2], is_text=True),
+    ]
+    notes = (
+        f"N = {rows['events'][0]:,} out-of-sample 8-Ks. Brackets hold 95% intervals from {triage.draws:,} bootstrap "
+        f"draws of their {days:,} entry days. The top five is a share of filings, and not the chance that a day's five "
+        "hold a material one."
+    )
+    yield Heading("Ranking metrics")
+    yield DataTable("ranking_headline", "The last rung's ranking", rows, columns, notes)
+
+
 def _baselines(warehouse: Warehouse) -> Iterator[Block]:
-    yield Heading("Against rules that need no model")
+    yield Heading("Baselines")
     yield DataTable(
         "ranking_baselines",
         "The ranking and its baselines",
@@ -75,11 +116,22 @@ def _baselines(warehouse: Warehouse) -> Iterator[Block]:
         ],
         f"Top five is the mean material share of a day's top five, over days with more than five filings. {PAIRED}",
     )
+
+
+def _capacity(warehouse: Warehouse) -> Iterator[Block]:
+    rows = warehouse.read("FROM ranking_capacity ORDER BY k")
+    yield Heading("Reading capacity")
+    if rows["model"].count() > 1:
+        notes = (
+            "The ceiling is the best order of each day. Each point is over the days with more filings than are read."
+        )
+        title = "The material share of the filings read"
+        yield Chart("ranking_capacity", title, partial(_draw_capacity, rows), notes, 2.7, asset="ranking_capacity")
     shares = [Col(title, title.lower(), ".1%") for title in ("Random", "Model", "Ceiling")]
     yield DataTable(
         "ranking_capacity",
         "Reading more or fewer filings a day",
-        warehouse.read("FROM ranking_capacity ORDER BY k"),
+        rows,
         [
             Col("Read", "k"),
             Col("Days", "days", ","),
@@ -87,13 +139,28 @@ def _baselines(warehouse: Warehouse) -> Iterator[Block]:
             Col("Lift", "lift", ".2f"),
             Col("Span captured", "span_captured", ".0%"),
         ],
-        "Each row is over the days with more filings than are read. The ceiling is low because most days have few "
-        "material filings.",
+        "Each row is over the days with more filings than are read. The ceiling is the best order of each day, which "
+        "a day with few material filings holds down. Span captured is the model's part of the way from random to it.",
     )
+
+
+def _draw_capacity(rows: "pl.DataFrame", figure: "Figure") -> None:
+    axes = figure.subplots()
+    for name, colour, line in (("ceiling", INK, ":"), ("model", "C0", "-"), ("random", "C6", "--")):
+        axes.plot(rows["k"], 100 * rows[name], line, marker="o", markersize=3.5, color=colour, label=name.title())
+    axes.set(xlabel="Filings read each day", ylabel="Material, %", xticks=rows["k"], ylim=(0, None))
+    axes.grid(axis="y")
+    figure.legend(loc="outside upper right", ncols=3)
 
 
 def _tradability(warehouse: Warehouse) -> Iterator[Block]:
     yield Heading("What is left to act on")
+    capture = warehouse.read("FROM reaction_capture ORDER BY position")
+    for share, events in capture.filter(filings="material").select("share_in_open", "events").rows():
+        yield Text(
+            f"For the median of {events:,} material filings, {shown(share, '.1%')} of the move was already in the "
+            "entry day's opening price, the first at which a reader of the queue could trade."
+        )
     yield DataTable(
         "ranking_anchors",
         "The ranking under three labels",
@@ -109,7 +176,7 @@ def _tradability(warehouse: Warehouse) -> Iterator[Block]:
         "the evaluation again from the close before the first day that could react, with features that end there; for "
         "a filing made during market hours, that close precedes the filing.",
     )
-    if len(capture := warehouse.read("FROM reaction_capture ORDER BY position")):
+    if capture.height:
         yield DataTable(
             "reaction_capture",
             "The share of the move that was already in the open",
@@ -124,7 +191,7 @@ def _tradability(warehouse: Warehouse) -> Iterator[Block]:
 
 
 def _models(warehouse: Warehouse) -> Iterator[Block]:
-    yield Heading("Model families and calibration")
+    yield Heading("Model families")
     stored = warehouse.read("SELECT family, calibrator, training_events, trained_through FROM triage_model")
     for family, calibrator, events, through in stored.rows():
         yield Text(
@@ -137,8 +204,13 @@ def _models(warehouse: Warehouse) -> Iterator[Block]:
         "Model families on the same filings",
         _wide(warehouse, "ranking_metrics WHERE comparison = 'families'"),
         [_name("Family"), PRECISION, _difference("average_precision"), AUC],
-        f"The blend is the mean of logistic, extra trees and hist gbdt. {PAIRED}",
+        f"The blend is the mean of logistic, extra trees and hist gbdt (gradient boosting). {PAIRED} A difference "
+        "whose interval holds zero puts neither family ahead.",
     )
+
+
+def _calibration(warehouse: Warehouse) -> Iterator[Block]:
+    yield Heading("Calibration")
     yield DataTable(
         "ranking_calibrators",
         "Calibrators, each fitted on earlier folds",
@@ -166,10 +238,10 @@ def _ablations(warehouse: Warehouse) -> Iterator[Block]:
             f" Unused, as no filing has them: {', '.join(fenced['feature_group'])}. A feature from a model is used "
             "only for filings after the date in [triage] trained_through."
         )
-    yield Heading("What each group of features adds")
+    yield Heading("Ablations")
     yield DataTable(
         "feature_ablations",
-        "Ablations",
+        "What each group of features adds",
         _wide(warehouse, "feature_ablations").join(groups, on="name", how="left", maintain_order="left"),
         [
             _name("Left out"),
@@ -185,11 +257,14 @@ def _ablations(warehouse: Warehouse) -> Iterator[Block]:
 
 
 def _volatility(warehouse: Warehouse) -> Iterator[Block]:
+    from tapeline.triage.volatility import HORIZON, TOLERANCE
+
     rows = warehouse.read("FROM volatility_metrics ORDER BY forecaster, regime")
     if rows.is_empty():
         return
     shipped = next(iter(rows.filter("is_shipped")["forecaster"]), None)
-    yield Heading("The 20-day volatility band")
+    yield Heading("Volatility")
+    yield Text(f"A band for annualised volatility over the {HORIZON} days from entry. The ranking does not use it.")
     yield Text(
         f"The queue shows the band of {shipped.replace('_', ' ')}, which has the least loss of those whose bands hold."
         if shipped
@@ -206,28 +281,10 @@ def _volatility(warehouse: Warehouse) -> Iterator[Block]:
         Col("Holds", "holds"),
     ]
     notes = (
-        "Bands hold if both cover within 3 points of their claim overall, and within 6 in the calm and the turbulent "
-        "third by volatility before entry."
+        f"Bands hold if both cover within {100 * TOLERANCE['all']:.0f} points of their claim overall, and within "
+        f"{100 * TOLERANCE['calm']:.0f} in the calm and the turbulent third by volatility before entry."
     )
     notes += " Chronos was trained after many of these filings, which may flatter it." * (
         "chronos" in rows["forecaster"]
     )
     yield DataTable("volatility_metrics", "Volatility forecasters, out of sample", rows, columns, notes)
-
-
-PAGE = Page(
-    "triage_comparisons",
-    "Triage comparisons",
-    42,
-    [
-        "ranking_metrics",
-        "ranking_capacity",
-        "anchor_metrics",
-        "reaction_capture",
-        "feature_ablations",
-        "triage_features",
-        "triage_model",
-        "volatility_metrics",
-    ],
-    blocks,
-)

@@ -1,12 +1,11 @@
-"""The triage result, the leakage ladder behind it, and the look-ahead proof."""
+"""The triage page's leakage ladder and look-ahead proof."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tapeline.report.blocks import Block, Bullets, Chart, Col, DataTable, Heading, Notice, Page, Row, Text
-from tapeline.report.cells import interval, shown
-from tapeline.settings.root import Settings
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Row, Terms, Text
+from tapeline.report.cells import shown
 from tapeline.triage.design import RUNGS
 from tapeline.warehouse.store import Warehouse
 
@@ -14,64 +13,10 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-LIMITS = (
-    "No cost, spread or capacity is counted. A ranking result is not a strategy result.",
-    "The label is the size of a move, not its direction.",
-    "Filings of one issuer for one entry day share an outcome, and each counts.",
-    "Figures hold for these issuers and years. Prices, tickers and industry codes are as today's files give them.",
-)
 
-
-def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
-    ladder = warehouse.read("FROM leakage_ladder ORDER BY stage")
-    sample = warehouse.read("""
-        SELECT reason AS status, count(*) AS filings FROM triage_exclusions GROUP BY 1
-        UNION ALL SELECT if(material IS NULL, 'scored; outcome not known', 'scored and evaluated'), count(*)
-        FROM ranking_scores GROUP BY 1 ORDER BY filings DESC, status""")
-    if sample.is_empty():
-        return
-    if ladder["events"][-1]:
-        yield from _result(warehouse, settings)
-        yield from _ladder(ladder)
-        yield from _proof(warehouse)
-    else:
-        yield Notice(f"Filing triage. {ladder['note'][-1]}")
-    yield Heading("Sample and limits")
-    yield DataTable(
-        "triage_sample",
-        "What became of each 8-K",
-        sample,
-        [Col("Status", "status", is_text=True), Col("Filings", "filings", ",")],
-        f"They add up to {sample['filings'].sum():,}. Only data before its entry decides whether one is scored.",
-    )
-    yield Bullets(LIMITS)
-
-
-def _result(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
-    found = {(row["name"], row["metric"]): row for row in warehouse.read("FROM anchor_metrics").to_dicts()}
-
-    def said(anchor: str) -> str:
-        row, base = found[anchor, "average_precision"], found[anchor, "base_rate"]["value"]
-        return f"{interval(row['value'], row['ci_low'], row['ci_high'], '.3f')} against a base rate of {base:.3f}"
-
-    from_open = (
-        f"Measured from the open instead, the same scores reach {said('open')}."
-        if ("open", "base_rate") in found
-        else "The prices have no opens, so what is left after the open cannot be measured."
-    )
-    yield Text(
-        f"Filing triage ranks {found['prior close', 'base_rate']['events']:,} out-of-sample 8-Ks with an average "
-        f"precision of {said('prior close')}. That label starts at the prior close, before anyone can act. {from_open}",
-        headline=True,
-    )
-    triage = settings.triage
-    yield Text(
-        f"A filing is material if its abnormal return over {triage.reaction_days} trading days from entry is at least "
-        f"{triage.material_sd:g} standard deviations, by a market model of the 120 days that end 20 before entry. "
-        "Average precision is the area under the precision-recall curve of all filings together; a random order scores "
-        "the base rate, which is the share that are material. "
-        f"Intervals are 95%, from {triage.draws:,} bootstrap draws of entry days."
-    )
+def sections(warehouse: Warehouse, ladder: "pl.DataFrame") -> Iterator[Block]:
+    yield from _ladder(ladder)
+    yield from _proof(warehouse)
 
 
 def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
@@ -86,7 +31,10 @@ def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
         "leakage_ladder",
         "Average precision by rung",
         partial(_draw, ladder, [*map(name, ladder.to_dicts())]),
-        height=2.8,
+        "Bars are out-of-sample average precision with the label measured from the prior close. Grey rungs use "
+        "hindsight.",
+        height=2.6,
+        asset="leakage_ladder",
     )
     columns = [
         Col("Rung", name, is_text=True),
@@ -110,28 +58,30 @@ def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
         "leakage_ladder", "The leakage ladder", ladder, columns, " ".join([notes, *untested]), headline=True
     )
     said = [(rung, row["note"] if row["is_tested"] else None) for rung, row in rows]
-    yield Bullets([f"Rung {rung.stage}, {rung.name}. {rung.description} {note or ''}".strip() for rung, note in said])
+    yield Terms([(f"{rung.stage}. {rung.name}", f"{rung.description} {note or ''}".strip()) for rung, note in said])
 
 
 def _draw(ladder: "pl.DataFrame", names: list[str], figure: "Figure") -> None:
     from tapeline.report.charts import INK
 
     axes, rows, places = figure.subplots(), ladder.fill_null(0), range(len(names))
-    bars = axes.barh(places, rows["average_precision"], height=0.6, color=["C6"] * (len(names) - 1) + ["C0"])
-    axes.bar_label(bars, [shown(value, ".3f") for value in ladder["average_precision"]], padding=4)
+    axes.barh(places, rows["average_precision"], height=0.6, color=["C6"] * (len(names) - 1) + ["C0"], alpha=0.75)
+    ends = rows.select("average_precision", "average_precision_from_open", "base_rate").max_horizontal()
+    for place, end, value in zip(places, ends, ladder["average_precision"], strict=True):
+        axes.annotate(shown(value, ".3f"), (end, place), (7, 0), textcoords="offset points", va="center")
     axes.scatter(ladder["base_rate"], places, marker="|", s=260, color=INK, label="Base rate", zorder=3)
     axes.scatter(ladder["average_precision_from_open"], places, color="C1", label="Label from the open", zorder=3)
     axes.set_yticks(places, names)
     axes.invert_yaxis()
     axes.set(xlim=(0, 1), xlabel="Average precision")
-    axes.legend(loc="lower right")
+    figure.legend(loc="outside upper right", ncols=2, markerscale=0.7)
 
 
 def _proof(warehouse: Warehouse) -> Iterator[Block]:
     proof = warehouse.read("""
         SELECT * REPLACE (array_to_string(changed_features, ' ') AS changed_features), len(changed_features) AS features
         FROM lookahead_proof ORDER BY stage, cut_date""")
-    yield Heading("The look-ahead proof")
+    yield Heading("The look-ahead proof", 3)
     yield Text(
         "Every input after one day's open is corrupted, and each rung is built again. A rung without hindsight makes "
         "the same decisions up to that open. The leaky rungs should fail, which shows that the check can."
@@ -148,12 +98,3 @@ def _proof(warehouse: Warehouse) -> Iterator[Block]:
     ]
     notes = "A rung stops at its first failure. Scores are compared at the first cut, where the models are refitted."
     yield DataTable("lookahead_proof", "What a corrupted future changed", proof, columns, notes)
-
-
-PAGE = Page(
-    "triage",
-    "Triage and leakage",
-    41,
-    ["leakage_ladder", "lookahead_proof", "anchor_metrics", "ranking_scores", "triage_exclusions"],
-    blocks,
-)

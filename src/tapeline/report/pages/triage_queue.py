@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Page, Row, Text
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Links, Page, Row, Text
 from tapeline.settings.root import Settings
 from tapeline.triage.queue import DAYS, QUEUE, TABLES, band
 from tapeline.warehouse.store import Warehouse
@@ -18,10 +18,11 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         return
     triage = settings.triage
     yield Text(
-        "Of the 8-Ks public before a day's open, which should be read first? The chance is that of an abnormal move of "
-        f"at least {triage.material_sd:g} standard deviations, up or down, over {triage.reaction_days} trading days "
-        "from the prior close. It says nothing of direction. For any other day, run tapeline queue --date."
+        f"The chance is that of an abnormal move of at least {triage.material_sd:g} standard deviations, up or down, "
+        f"over {triage.reaction_days} trading days from the prior close. It says nothing of direction. For any other "
+        "day, run tapeline queue --date."
     )
+    yield Links([("The method, its tests and its limits", "triage.html")])
     latest, busy = days[-1][0], max((day for day, filings in days if filings > BUSY), default=None)
     yield _queue(warehouse, settings, "triage_queue", latest, "Filings to read")
     if busy and busy != latest:
@@ -36,7 +37,9 @@ def _queue(warehouse: Warehouse, settings: Settings, name: str, day: date, title
     rows = warehouse.read(QUEUE, day=day)
     columns = [
         Col("#", "rank"),
-        Col("Filing", lambda row: row["company"] or row["ticker"] or row["accession"], is_text=True, link="url"),
+        Col(
+            "Filing", lambda row: row["company"] or row["ticker"] or row["accession"], is_text=True, filing="accession"
+        ),
         Col("Items", lambda row: (row["items"] or "–").replace(",", ", "), is_text=True),
         Col("Chance", "probability", ".0%"),
         Col("Volatility", band),
@@ -47,7 +50,8 @@ def _queue(warehouse: Warehouse, settings: Settings, name: str, day: date, title
         "Volatility is the 80% band for the next 20 trading days, annualised; it is blank where no forecaster's bands "
         "hold or prices are lacking. A reason is what raised the score above an average filing's."
     )
-    notes += " The links lead nowhere, as EDGAR has no simulated filings." * settings.simulated
+    if rows["url"].count() and not settings.simulated:
+        columns.append(Col("Source", lambda row: "EDGAR" if row["url"] else "–", is_text=True, link="url"))
     notes += f" These are the first {SHOWN_FILINGS} of {len(rows):,}." * (len(rows) > SHOWN_FILINGS)
     return DataTable(name, f"{title} before the open on {day}", rows.head(SHOWN_FILINGS), columns, notes)
 
@@ -83,7 +87,11 @@ def _track_record(warehouse: Warehouse) -> Iterator[Block]:
             Col("Average precision", "average_precision", ".3f"),
             Col("Brier score", "brier", ".3f"),
         ]
-        yield DataTable("live_track_record", "Live scores against what followed", pl.DataFrame([record]), columns)
+        notes = "Filings that were scored before their open and whose outcome is known."
+        yield DataTable(
+            "live_track_record", "Live scores against what followed", pl.DataFrame([record]), columns, notes
+        )
 
 
-PAGE = Page("queue", "Reading queue", 40, TABLES, blocks)
+QUESTION = "Of the 8-Ks public before the latest open, which should be read first?"
+PAGE = Page("queue", "Reading queue", 41, TABLES, blocks, QUESTION)
