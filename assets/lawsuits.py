@@ -3,7 +3,7 @@
 from functools import partial
 
 from tapeline.graph.node import Step, asset
-from tapeline.warehouse.tables.lawsuits import LAWSUIT_FILINGS, LAWSUIT_LADDER, LAWSUITS
+from tapeline.warehouse.tables.lawsuits import LAWSUIT_FILINGS, LAWSUIT_LADDER, LAWSUIT_SECTORS, LAWSUITS
 
 # Starting a worker costs about as much as the ladder does on this many filings.
 FILINGS_WORTH_A_POOL = 500
@@ -12,13 +12,14 @@ FILINGS_WORTH_A_POOL = 500
 @asset(
     LAWSUITS,
     LAWSUIT_FILINGS,
+    LAWSUIT_SECTORS,
     reads=["filings", "non_gaap_tone"],
     uses=lambda settings: (settings.lawsuits, settings.inputs.date_order),
 )
 def matched_lawsuits(step: Step) -> None:
     """Finds each case's issuer by CIK or name, and the 10-Ks and 10-Qs that it filed inside the class period."""
     from tapeline.cyber.names import Directory
-    from tapeline.lawsuits.cases import place_cases, read_cases
+    from tapeline.lawsuits.cases import by_sector, place_cases, read_cases
 
     settings = step.settings.lawsuits
     cases = read_cases(settings.files, step.settings.inputs.date_order)
@@ -31,6 +32,7 @@ def matched_lawsuits(step: Step) -> None:
     with step.warehouse.transaction() as transaction:
         transaction.replace(LAWSUITS, cases)
         transaction.replace(LAWSUIT_FILINGS, inside)
+        transaction.replace(LAWSUIT_SECTORS, by_sector(cases))
 
 
 @asset(

@@ -5,7 +5,7 @@ import pytest
 
 from tapeline.cyber.names import Directory
 from tapeline.errors import TapelineError
-from tapeline.lawsuits.cases import place_cases, read_cases
+from tapeline.lawsuits.cases import by_sector, place_cases, read_cases
 from tapeline.settings.lawsuits import Lawsuits
 
 ISSUERS = Directory([(1, "ACME CORP /DE/"), (2, "Twin Inc"), (3, "Twin Corp")])
@@ -75,3 +75,21 @@ def test_of_a_case_listed_twice_the_row_that_dates_its_outcome_is_kept(tmp_path)
 def test_a_faulty_file_is_named_with_its_row(tmp_path, text, message):
     with pytest.raises(TapelineError, match=rf"cases\.csv: .*{message}"):
         placed(tmp_path, text)
+
+
+def test_the_sample_by_sector_counts_a_shared_settlement_once(tmp_path):
+    cases, _ = placed(
+        tmp_path,
+        "cik,class_start,class_end,sector,outcome,case,Settlement USD\n"
+        '1,2020-01-01,2020-01-14,Services,settled,A,"$1,500,000"\n'
+        '1,2020-01-02,2020-01-15,services,settled,a,"$1,500,000"\n'
+        "1,2021-06-01,2021-06-30,,settled,,250000\n"
+        "1,2021-06-02,2021-06-30,Utilities,dismissed,,\n"
+        "1,2021-06-03,2021-06-30,Utilities,pending,,9\n",
+    )
+    assert sorted(by_sector(cases).select("sector", "cases", "settled", "filings", "total_settlement_usd").rows()) == [
+        ("all sectors", 4, 3, 5, 1_750_000),
+        ("not given", 1, 1, 1, 250_000),
+        ("services", 2, 2, 3, 1_500_000),
+        ("utilities", 1, 0, 1, None),
+    ]

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from projects import make_project, query, submission, update
+from projects import command, make_project, query, submission, update
 from shared_data import needs_data
 from tapeline.tone.non_gaap import non_gaap_sentences, split_sentences, without_overlap
 from tapeline.tone.scoring import Lexicon
@@ -115,3 +115,15 @@ def test_the_real_study_has_changes_for_its_10ks_and_10qs(real_home):
     assert set(rows["dictionary"]) == {"lm", "gi", "henry", "qdap"} and rows["accession"].n_unique() > 100
     assert set(rows.filter(pl.col("tone_change") != 0)["form_family"]) == {"10-K", "10-Q"}
     assert (rows.filter(words_removed=0)["tone_change"] == 0).all()
+
+
+def test_the_command_gives_the_change_for_any_text(tmp_path):
+    (tmp_path / "texts.csv").write_text("id,text\na,Sales fell. Adjusted EBITDA improved.\nb,Sales improved.\nc,\n")
+    (tmp_path / "list.csv").write_text("word,category\nimproved,positive\nfell,negative\n")
+    done = command("tone", "texts.csv", "-d", "list.csv", "--non-gaap", cwd=tmp_path)
+    assert done.stdout.splitlines() == [
+        "id,dictionary,sentences,tone_as_filed,tone_without,tone_change",
+        "a,list,1,0.0,-0.5,0.5",
+        "b,list,0,0.5,0.5,0.0",
+        "c,list,0,,,",
+    ]

@@ -21,6 +21,7 @@ WHO = (
     Field("cik", "integer", ("central index key", "cik number"), required=False),
     Field("case_name", "text", ("case", "case id", "case number", "docket", "docket number"), required=False),
     Field("sector", "text", required=False, missing=NOT_AVAILABLE),
+    Field("settlement_usd", "number", required=False),
     Field("outcome", "text", ("case status", "status", "result", "disposition")),
 )
 START = Field("class_start", "date", ("class period start", "class period start date", "start date", "start", "from"))
@@ -46,7 +47,8 @@ def read_cases(paths: Sequence[Path], date_order: DateOrder | None = None) -> pl
     """A row per case, with its file and row."""
     tables = [_read(path, date_order).with_columns(file=pl.lit(str(path))) for path in dict.fromkeys(paths)]
     names = [field.name for field in (*WHO, START, END, RESOLVED)]
-    return pl.concat([LAWSUITS.frame().select("file", "row", *names), *tables], how="diagonal_relaxed")
+    empty = LAWSUITS.frame().with_columns(settlement_usd=pl.lit(None, pl.Float64))
+    return pl.concat([empty.select("file", "row", *names), *tables], how="diagonal_relaxed")
 
 
 def _read(path: Path, order: DateOrder | None) -> pl.DataFrame:
@@ -112,6 +114,28 @@ def place_cases(
     cases = cases.join(inside.group_by("case_id").len("filings"), on="case_id", how="left")
     bare = pl.when(pl.col("filings").is_null()).then(pl.lit("no 10-K or 10-Q with a tone in the class period"))
     return cases.with_columns(pl.coalesce("reason", bare), pl.col("filings").fill_null(0)), inside
+
+
+def by_sector(cases: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `lawsuit_sectors`, from the cases of `place_cases`."""
+    studied = cases.filter(pl.col("reason").is_null()).sort("case_id")
+    named = studied.with_columns(pl.col("sector").str.to_lowercase().fill_null("not given"), is_total=False)
+    # Co-defendants' rows repeat their case's amount.
+    is_first = pl.col("case_name").is_null() | pl.col("case_name").str.to_lowercase().is_first_distinct()
+    paid = pl.col("settlement_usd").filter("is_settled", is_first)
+    return (
+        pl.concat([named, studied.with_columns(sector=pl.lit("all sectors"), is_total=True)])
+        .group_by("is_total", "sector")
+        .agg(
+            pl.sum("filings"),
+            cases=pl.len(),
+            settled=pl.sum("is_settled"),
+            median_period_days=((pl.col("class_end") - pl.col("class_start")).dt.total_days() + 1).median(),
+            amounts=paid.count(),
+            total_settlement_usd=pl.when(paid.count() > 0).then(paid.sum()),
+            largest_settlement_usd=paid.max(),
+        )
+    )
 
 
 def _issuer(directory: Directory, cik: int | None, company: str | None) -> tuple[int | None, str | None]:

@@ -103,3 +103,18 @@ def tone_changes(sections: pl.DataFrame, removed: pl.DataFrame, lexicon: Lexicon
         .with_columns(tone_as_filed=tone_of(), tone_without=tone_of("positive_left", "negative_left", "words_left"))
         .with_columns(tone_change=pl.col("tone_as_filed") - pl.col("tone_without"))
     )
+
+
+def changes_of_texts(texts: pl.Series, lexicon: Lexicon, more_measures: Sequence[str] = ()) -> pl.DataFrame:
+    """A row per text (its position) and word list, with the sentences removed and the tones of `tone_changes`."""
+    given = texts.to_frame("text").with_row_index("accession")
+    removed = non_gaap_sentences(texts, more_measures).select(accession="text", text="sentence")
+    return (
+        given.select("accession")
+        .join(lexicon.entries.select("dictionary").unique(), how="cross")
+        .join(tone_changes(given, removed, lexicon), on=["accession", "dictionary"], how="left")
+        .join(removed.group_by("accession").len("sentences"), on="accession", how="left")
+        .rename({"accession": "text"})
+        .select("text", "dictionary", pl.col("sentences").fill_null(0), "tone_as_filed", "tone_without", "tone_change")
+        .sort("text", "dictionary")
+    )

@@ -36,6 +36,23 @@ LAWSUIT_FILINGS = Table(
     columns=(_CASE, ACCESSION, Column("filing_date", "DATE", "EDGAR's filing date.")),
 )
 
+LAWSUIT_SECTORS = Table(
+    "lawsuit_sectors",
+    "The cases that are studied, by sector and in all.",
+    key=("is_total", "sector"),
+    columns=(
+        Column("is_total", "BOOLEAN", "The row is for all sectors."),
+        Column("sector", "VARCHAR", "As the file names it, in lower case."),
+        Column("cases", "INTEGER", "Its cases."),
+        Column("settled", "INTEGER", "Those that settled. The rest were dismissed."),
+        Column("filings", "INTEGER", "Their filings."),
+        Column("median_period_days", "DOUBLE", "The median length of the class period."),
+        Column("amounts", "INTEGER", "The settlements whose amount is given. Rows that share a case count once."),
+        Column("total_settlement_usd", "DOUBLE", "Their sum.", nullable=True),
+        Column("largest_settlement_usd", "DOUBLE", "The largest of them.", nullable=True),
+    ),
+)
+
 _METRICS = {
     "settled_share": "The share of those filings whose case settled: the precision of always saying so, at recall 1.",
     "majority_accuracy": "The accuracy of always naming the commoner outcome.",
