@@ -7,18 +7,12 @@ import numpy as np
 import polars as pl
 
 from tapeline.cyber.hypotheses import HYPOTHESES, VARIABLES, Hypothesis
-from tapeline.stats.regression import codes, indicators, regress
+from tapeline.stats.design import FEWEST_CLUSTERS, FEWEST_DF, FEWEST_SPARE, fixed_effects
+from tapeline.stats.regression import codes, regress
 from tapeline.warehouse.tables.cyber import TESTS
 
-MIN_ISSUERS = 20
-MIN_SPARE = 20
-"""Observations beyond the number of coefficients."""
-MIN_GROUP = 10
+FEWEST_ON_A_SIDE = 10
 """Issuers on each side of a yes or no."""
-MIN_DF = 4
-"""Below this, Satterthwaite's approximation rejects too often (Tipton 2015)."""
-MIN_LEVEL = 5
-"""Rarer levels of a fixed effect are pooled."""
 ALPHA = 0.05
 
 
@@ -47,7 +41,9 @@ def estimate(hypothesis: Hypothesis, sample: pl.DataFrame) -> Iterator[dict[str,
     terms = [hypothesis.term, *(name for name in hypothesis.controls if name not in scarce)]
     reasons = {name: f"Not in the model: only {n} of {rows.height} have it." for name, n in scarce.items()}
     rows = rows.drop_nulls(terms)
-    x = np.column_stack([rows.select(terms).cast(pl.Float64).to_numpy(), *_fixed_effects(rows, hypothesis)])
+    x = np.column_stack(
+        [rows.select(terms).cast(pl.Float64).to_numpy(), *fixed_effects(rows, hypothesis.fixed_effects)]
+    )
     found = {}
     if shortfall := _shortfall(hypothesis, rows, sample.height, int(np.linalg.matrix_rank(x)) if len(x) else 0):
         reasons |= dict.fromkeys(terms, f"Too few observations: {shortfall}.")
@@ -57,7 +53,7 @@ def estimate(hypothesis: Hypothesis, sample: pl.DataFrame) -> Iterator[dict[str,
         for term, values in zip(terms, pl.DataFrame(fitted).iter_rows(named=True), strict=True):
             if np.isnan(values["se"]):
                 reasons[term] = f"No estimate: among {rows.height} {hypothesis.unit}, it or the outcome does not vary."
-            elif values["df"] < MIN_DF:
+            elif values["df"] < FEWEST_DF:
                 reasons[term] = f"Too few observations: of {rows.height} {hypothesis.unit}, a handful would decide it."
             else:
                 found[term] = values
@@ -67,26 +63,19 @@ def estimate(hypothesis: Hypothesis, sample: pl.DataFrame) -> Iterator[dict[str,
         yield {**counts, "term": term, **found.get(term, {}), "verdict": verdict, "reason": reasons.get(term)}
 
 
-def _fixed_effects(rows: pl.DataFrame, hypothesis: Hypothesis) -> Iterator[np.ndarray]:
-    for name in hypothesis.fixed_effects:
-        pooled = pl.when(pl.len().over(name) >= MIN_LEVEL).then(pl.col(name).cast(pl.String)).fill_null("")
-        level = codes(rows.select(pooled.rank("dense")).to_series())
-        yield indicators(level, int(level.max(initial=-1)) + 1)
-
-
 def _shortfall(hypothesis: Hypothesis, rows: pl.DataFrame, candidates: int, coefficients: int) -> str | None:
     issuers = rows["cik"].n_unique()
     have = f"{rows.height} of {candidates} {hypothesis.unit} have every variable"
-    if issuers < MIN_ISSUERS:
-        return f"{have}; their issuers number {issuers}, and the test needs {MIN_ISSUERS}"
+    if issuers < FEWEST_CLUSTERS:
+        return f"{have}; their issuers number {issuers}, and the test needs {FEWEST_CLUSTERS}"
     for name in (hypothesis.outcome, hypothesis.term):
         if rows[name].dtype == pl.Boolean:
             yes, no = (rows.filter(pl.col(name) == side)["cik"].n_unique() for side in (True, False))
-            if min(yes, no) < MIN_GROUP:
+            if min(yes, no) < FEWEST_ON_A_SIDE:
                 sides = f"issuers with a {VARIABLES[name].lower()} number {yes}, and without one {no}"
-                return f"{have}; {sides}; each side needs {MIN_GROUP}"
-    if rows.height < coefficients + MIN_SPARE:
-        return f"{have}; {coefficients} coefficients need {coefficients + MIN_SPARE}"
+                return f"{have}; {sides}; each side needs {FEWEST_ON_A_SIDE}"
+    if rows.height < coefficients + FEWEST_SPARE:
+        return f"{have}; {coefficients} coefficients need {coefficients + FEWEST_SPARE}"
     return None
 
 

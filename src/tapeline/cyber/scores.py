@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from tapeline.events.filing_measures import mean_by_words
 from tapeline.market.industries import industry
 from tapeline.stats.similarity import cosines_to_median, paired_cosines, tfidf
 from tapeline.warehouse.tables.cyber import CATEGORIES, SCORES, SHARES
 
-MIN_LABELLED = 0.9
 MIN_PEERS = 5
 
 
@@ -47,16 +47,12 @@ def filing_scores(filings: pl.DataFrame, units: pl.DataFrame, regulated: Sequenc
 
 
 def _from_labels(units: pl.DataFrame) -> pl.DataFrame:
-    """Paragraphs count by their words, so that a score does not depend on where the filer breaks them."""
-    words = pl.col("words")
-
-    def mean(value: pl.Expr) -> pl.Expr:
-        labelled = words.filter(value.is_not_null()).sum()
-        return pl.when(labelled >= MIN_LABELLED * words.sum()).then((words * value).sum() / labelled)
-
     return units.group_by("accession").agg(
-        *(mean(pl.col("category") == name).alias(share) for name, share in zip(CATEGORIES, SHARES, strict=True)),
-        specificity=mean(pl.col("specificity").cast(pl.Int32, strict=False)),
+        *(
+            mean_by_words(pl.col("category") == name).alias(share)
+            for name, share in zip(CATEGORIES, SHARES, strict=True)
+        ),
+        specificity=mean_by_words(pl.col("specificity").cast(pl.Int32, strict=False)),
         paragraphs=pl.len(),
     )
 

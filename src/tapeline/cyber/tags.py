@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tapeline.cyber.estimation import MIN_GROUP
+from tapeline.cyber.estimation import FEWEST_ON_A_SIDE
 from tapeline.stats.agreement import kappa
 from tapeline.stats.bootstrap import cluster_counts, percentile_interval
 from tapeline.stats.regression import codes
@@ -57,8 +57,10 @@ def _agreement(rows: pl.DataFrame) -> dict[str, Any]:
     cells = tables.sum(axis=0).astype(int).ravel().tolist()
     counts = dict(zip(["neither", "label_only", "tag_only", "tag_and_label"], cells, strict=True), issuers=issuers)
     without, with_tag = (tables.sum(axis=2) > 0).sum(axis=0)
-    if min(without, with_tag) < MIN_GROUP:
-        shortfall = f"issuers with the tag number {with_tag}, and without it {without}; each side needs {MIN_GROUP}"
+    if min(without, with_tag) < FEWEST_ON_A_SIDE:
+        shortfall = (
+            f"issuers with the tag number {with_tag}, and without it {without}; each side needs {FEWEST_ON_A_SIDE}"
+        )
         return counts | {"reason": f"Too few observations: {shortfall}."}
     low, high = percentile_interval(kappa(np.tensordot(cluster_counts(issuers, DRAWS), tables, 1)))
     return counts | {"kappa": float(kappa(tables.sum(axis=0))), "ci_low": low, "ci_high": high}

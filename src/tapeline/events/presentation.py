@@ -80,7 +80,7 @@ def shown_studies(warehouse: Warehouse, settings: Settings) -> Iterator[Shown]:
 def side_by_side(rows: "pl.DataFrame", on: str, index: Sequence[str] = ("label",)) -> "pl.DataFrame":
     """One row per `index`. Every other column comes once for each value of `on`, named like car_estimate."""
     wide = rows.select(index).unique(maintain_order=True)
-    for (name,), part in rows.drop("study", "dimension").group_by(on, maintain_order=True):
+    for (name,), part in rows.drop({"study", "dimension"} - {*index}, strict=False).group_by(on, maintain_order=True):
         own = part.drop(on).rename(
             {column: f"{name}_{column}" for column in part.columns if column not in index}, strict=False
         )

@@ -19,25 +19,34 @@ FILINGS_PER_READ = 2000
 
 # `wanted` holds the accessions to read, with their form_family. Item EX-99 stands for EX-99.1 and the rest.
 _IN_SCOPE = """
-    SELECT sections.accession, item, position, status, label_text, scopes.pattern
+    SELECT sections.accession, item, position, status, label_text, words, scope
     FROM sections JOIN wanted USING (accession) JOIN scopes ON scopes.form = wanted.form_family
     WHERE (scopes.code IS NULL OR scopes.code = item OR (scopes.code = 'EX-99' AND starts_with(item, 'EX-99')))
       AND (is_cyber_incident OR NOT scopes.incidents_only) AND label_text <> ''"""
 
 _SECTIONS = f"""
-    SELECT DISTINCT accession, item, position, label_text FROM ({_IN_SCOPE})
-    WHERE pattern IS NULL OR regexp_matches(label_text, pattern) ORDER BY accession, position"""
+    SELECT DISTINCT accession, item, position, text FROM (SELECT *, label_text AS text FROM ({_IN_SCOPE}))
+    WHERE {{contains}} ORDER BY accession, position"""
 
 # A section that is present but too short for a paragraph, such as a one-sentence Item 1C, is a unit itself.
-_PARAGRAPHS = f"""
+_PROSE = f"""
     WITH chosen AS ({_IN_SCOPE}),
     prose AS (SELECT * FROM paragraphs SEMI JOIN chosen USING (accession, item) WHERE NOT is_boilerplate)
-    SELECT DISTINCT unit_id, accession, item, text FROM (
-        SELECT paragraph_id AS unit_id, accession, item, text, pattern FROM prose JOIN chosen USING (accession, item)
+    SELECT *, {{contains}} AS is_unit FROM (
+        SELECT paragraph_id AS unit_id, accession, item, text, prose.words, status, scope
+        FROM prose JOIN chosen USING (accession, item)
         UNION ALL
-        SELECT accession || ':' || item, accession, item, label_text, pattern
-        FROM chosen ANTI JOIN prose USING (accession, item) WHERE status = 'present')
-    WHERE pattern IS NULL OR regexp_matches(text, pattern)"""
+        SELECT accession || ':' || item, accession, item, label_text, words, status, scope
+        FROM chosen ANTI JOIN prose USING (accession, item) WHERE status = 'present')"""
+
+_PARAGRAPHS = f"SELECT DISTINCT unit_id, accession, item, text FROM ({_PROSE}) WHERE is_unit"
+
+# An item that is not applicable, or is given by reference, does not show that the filer is silent on the subject.
+_WORDS = f"""
+    SELECT accession, CASE WHEN is_read THEN unit_id END AS unit_id, sum(greatest(words, 1))::BIGINT AS words FROM (
+        SELECT accession, unit_id, words, bool_or(is_unit) AS is_read
+        FROM ({_PROSE}) WHERE is_unit OR status = 'present' GROUP BY ALL)
+    GROUP BY ALL"""
 
 _EXTRACTED = """
     SELECT accession, cik, form_family, extractions.fiscal_year,
@@ -94,17 +103,26 @@ def unit_texts(warehouse: Warehouse, rubric: Rubric, unit_ids: Sequence[str] | p
     return pl.concat([found, *(part.select("unit_id", "text") for part in parts)])
 
 
+def words_in_scope(warehouse: Warehouse, rubric: Rubric) -> pl.DataFrame:
+    """accession, unit_id and words of a paragraph rubric's units. A null id holds all that `containing` passes over.
+
+    It reads the sections and not `label_units`, so that a year that is yet to be labelled cannot pass for a silent one.
+    """
+    forms = [scope.form for scope in rubric.sections]
+    wanted = warehouse.read(
+        "SELECT accession, form_family FROM filing_catalog WHERE form_family IN $forms", forms=forms
+    )
+    return _in_scope(warehouse, _WORDS, rubric, wanted)
+
+
 def _read(warehouse: Warehouse, rubric: Rubric, filings: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """The units of these filings (unit_id, accession, item, text), a few thousand filings at a time."""
-    scopes = _scopes(rubric)
     parts = list(filings.select("accession", "form_family").sort("accession").iter_slices(FILINGS_PER_READ))
     for wanted in track(parts, f"Reading for {rubric.name}", len(parts)):
         if rubric.unit == "paragraph":
-            yield warehouse.read(_PARAGRAPHS, wanted=wanted, scopes=scopes)
+            yield _in_scope(warehouse, _PARAGRAPHS, rubric, wanted)
             continue
-        sections = (
-            warehouse.read(_SECTIONS, wanted=wanted, scopes=scopes).group_by("accession").agg("item", "label_text")
-        )
+        sections = _in_scope(warehouse, _SECTIONS, rubric, wanted).group_by("accession").agg("item", "text")
         texts = [reading.filing_text(zip(*row[1:], strict=True)) for row in sections.iter_rows()]
         yield sections.select(
             unit_id="accession",
@@ -114,11 +132,16 @@ def _read(warehouse: Warehouse, rubric: Rubric, filings: pl.DataFrame) -> Iterat
         )
 
 
-def _scopes(rubric: Rubric) -> pl.DataFrame:
+def _in_scope(warehouse: Warehouse, query: str, rubric: Rubric, wanted: pl.DataFrame) -> pl.DataFrame:
+    """Each scope's words are bound as a constant, since DuckDB compiles a pattern from a column again for every row."""
     rows: list[tuple[Any, ...]] = []
-    for scope in rubric.sections:
-        words = [r"\s+".join(map(re.escape, phrase.split())) for phrase in scope.containing]
-        pattern = rf"(?i)(?:^|[^\pL\pN])(?:{'|'.join(words)})" if words else None
-        rows += [(scope.form, code, scope.incidents_only, pattern) for code in scope.items or [None]]
-    schema = {"form": pl.String, "code": pl.String, "incidents_only": pl.Boolean, "pattern": pl.String}
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    tests, patterns = [], {}
+    for number, scope in enumerate(rubric.sections):
+        rows += [(scope.form, code, scope.incidents_only, number) for code in scope.items or [None]]
+        if words := [r"\s+".join(map(re.escape, phrase.split())) for phrase in scope.containing]:
+            patterns[f"pattern_{number}"] = rf"(?i)(?:^|[^\pL\pN])(?:{'|'.join(words)})"
+        tests.append(f"WHEN {number} THEN " + (f"regexp_matches(text, $pattern_{number})" if words else "true"))
+    schema = {"form": pl.String, "code": pl.String, "incidents_only": pl.Boolean, "scope": pl.Int32}
+    scopes = pl.DataFrame(rows, schema=schema, orient="row")
+    contains = f"CASE scope {' '.join(tests)} END"
+    return warehouse.read(query.format(contains=contains), wanted=wanted, scopes=scopes, **patterns)

@@ -1,0 +1,119 @@
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+import statsmodels.formula.api as smf
+
+from projects import make_project, query, submission, update
+from tapeline.events.filing_measures import filing_measures
+from tapeline.events.slopes import slopes
+from tapeline.instruments.rubric import load_rubric
+
+CLIMATE = Path(__file__).parents[2] / "docs" / "climate_risk.toml"
+CONCRETENESS = load_rubric(CLIMATE).dimensions[1]
+
+
+def test_a_share_counts_every_word_in_scope_and_needs_its_labels():
+    rows = [
+        ("mixed", "a", 30, "general"),
+        ("mixed", "b", 10, "quantified"),
+        ("mixed", None, 60, None),
+        ("silent", None, 50, None),
+        ("nearly done", "c", 90, "general"),
+        ("nearly done", "d", 10, None),
+        ("half done", "e", 50, "general"),
+        ("half done", "f", 50, None),
+    ]
+    units = pl.DataFrame(rows, ["accession", "unit_id", "words", "label"], orient="row")
+    found = filing_measures(units.drop("label"), units.select("unit_id", "label").drop_nulls(), CONCRETENESS)
+    general, score = (
+        dict(found.filter(label=label).select("accession", "value").rows()) for label in ("general", "all")
+    )
+    assert general == {"mixed": 0.3, "silent": 0, "nearly done": 1, "half done": None}
+    assert score == {"mixed": 1.5, "silent": None, "nearly done": 1, "half done": None}
+
+
+def sample(firms=40):
+    rng, n = np.random.default_rng(0), 3 * firms
+    events = pl.DataFrame(
+        {
+            "accession": [str(row) for row in range(n)],
+            "form": "10-K",
+            "firm": np.arange(n) // 3,
+            "day0": [date(2020, 1, 1) + timedelta(row) for row in range(n)],
+            "size": rng.normal(15, 1, n),
+            "industry": rng.choice(["trade", "finance"], n),
+            "fiscal_year": np.arange(n) % 3,
+            "car": rng.normal(0, 0.02, n),
+        }
+    ).with_columns(abs_car=pl.col("car").abs())
+    key = {name: pl.lit(name) for name in ("rubric", "dimension", "estimand", "label")}
+    return events.select("accession", **key, value=rng.random(n), units=1), events
+
+
+def test_slopes_are_those_of_statsmodels_and_an_issuer_day_counts_once():
+    measures, events = sample()
+    data = events.join(measures, on="accession").with_columns(z=pl.col("value") / pl.col("value").std()).to_pandas()
+    again = [pl.concat([rows, rows.head(1).with_columns(accession=pl.lit("amended"))]) for rows in (measures, events)]
+    found = list(slopes(*again))
+    assert len(found) == 4
+    for row in found:
+        controls = "" if row["controls"] == "none" else " + size + C(industry) + C(fiscal_year)"
+        assert row["estimate"] == pytest.approx(smf.ols(f"{row['outcome']} ~ z{controls}", data).fit().params["z"])
+
+
+@pytest.mark.parametrize(
+    ("firms", "value", "reason"),
+    [
+        (19, pl.col("value"), "needs 20 firms"),
+        (40, pl.lit(0.1), "varies among too few"),
+        (40, (pl.int_range(pl.len()) < 3) * 1.0, "varies among too few"),
+        (40, pl.when(pl.int_range(pl.len()) < 100).then("value"), "Only 100 of the 120"),
+    ],
+)
+def test_a_slope_that_would_mean_nothing_has_a_reason_instead(firms, value, reason):
+    measures, events = sample(firms)
+    row = next(slopes(measures.with_columns(value=value), events))
+    assert reason in row["reason"] and "estimate" not in row
+
+
+@pytest.mark.slow
+def test_silence_is_a_zero_but_an_absent_section_or_an_unlabelled_year_is_not(tmp_path):
+    more = "and this sentence runs on for more than the twenty words that it takes to make a paragraph of it."
+    storms, suppliers = (
+        f"Hurricanes and floods from climate change could damage plants, {more}",
+        f"We need parts, {more}",
+    )
+    excused = "As a smaller reporting company, we are not required to provide the information required by this Item."
+    reports = [(2024, [storms, suppliers]), (2024, [suppliers]), (2024, [excused]), (2022, [storms])]
+    files = {
+        f"filings/{n}.txt": submission(
+            f"0000000001-24-00000{n}",
+            form="10-K",
+            filed=f"{year}0301",
+            accepted=f"{year}0301163000",
+            body="<p><b>Item 1A. Risk Factors</b></p>" + "".join(f"<p>{text}</p>" for text in texts),
+        )
+        for n, (year, texts) in enumerate(reports)
+    }
+    project = make_project(tmp_path, f'[inputs]\nfilings = "filings"\n[labelling]\nrubrics = "{CLIMATE}"', files)
+    update(project, "paragraphs")
+    update(project, "measure_slopes", years=[2024])
+    shares = query(project.home, "SELECT accession[-1], value FROM filing_measures WHERE label = 'physical'")
+    assert dict(shares.rows()) == {
+        "0": pytest.approx(len(storms.split()) / len(f"{storms} {suppliers}".split())),
+        "1": 0,
+        "3": None,
+    }
+
+
+@pytest.mark.slow
+def test_the_cyber_study_and_the_general_measures_agree(demo_home):
+    both = query(
+        demo_home,
+        """SELECT value, if(estimand = 'score', specificity, board_governance_share) AS own
+           FROM filing_measures JOIN cyber_scores USING (accession) WHERE label IN ('all', 'board_governance')""",
+    )
+    assert both.height > 200 and both["value"].to_list() == pytest.approx(both["own"].to_list())
