@@ -18,9 +18,8 @@ def edited(tmp_path, old, new):
     return load_rubric(tmp_path / "mine.toml")
 
 
-def test_the_steps_in_the_docs_add_up_to_a_rubric(tmp_path):
-    steps = re.findall(r"```toml\n(.*?)```", (DOCS / "rubrics.md").read_text(), re.S)
-    (tmp_path / "steps.toml").write_text("\n".join(steps))
+def test_the_tutorial_and_the_full_example_have_the_same_labels(tmp_path):
+    (tmp_path / "steps.toml").write_text(re.findall(r"```toml\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.S)[0])
     built, shipped = load_rubric(tmp_path / "steps.toml"), load_rubric(DOCS / "climate_risk.toml")
     assert [d.values for d in built.dimensions] == [d.values for d in shipped.dimensions]
 

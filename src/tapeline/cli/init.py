@@ -10,7 +10,13 @@ app = typer.Typer()
 
 
 @app.command()
-def init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = DEFAULT_SETTINGS) -> None:
+def init(
+    file: Annotated[Path, typer.Argument(help="Where to write it.")] = DEFAULT_SETTINGS,
+    example: Annotated[
+        bool,
+        typer.Option("--example", help="Write the tutorial's project: short settings, simulated 10-Ks and prices."),
+    ] = False,
+) -> None:
     """Write a settings file with every key explained."""
     from tapeline.settings.template import settings_template
 
@@ -18,5 +24,10 @@ def init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = DEFA
         file /= DEFAULT_SETTINGS
     if file.exists():
         raise TapelineError(f"{file} exists already; give another name")
-    file.write_text(settings_template(), encoding="utf-8")
+    if example:
+        from tapeline.simulation.climate import write_example
+
+        write_example(file)
+    else:
+        file.write_text(settings_template(), encoding="utf-8")
     print(file)

@@ -7,7 +7,9 @@ from itertools import product
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import polars as pl
 
+from tapeline.market.calendar import trading_days
 from tapeline.time_zone import NEW_YORK
 
 ISSUERS = 72
@@ -85,6 +87,10 @@ class Filing:
     """Added to the reaction of its kind."""
 
 
+def simulated_days() -> list[date]:
+    return trading_days().filter(pl.col("date").is_between(FIRST_PRICE, LAST_PRICE))["date"].to_list()
+
+
 def draw_issuers(rng: np.random.Generator, days: list[date]) -> list[Issuer]:
     """One in six lists late and one in six delists."""
     middle = days[len(days) // 3 : 5 * len(days) // 6]
@@ -123,10 +129,10 @@ def draw_filings(rng: np.random.Generator, issuer: Issuer, days: list[date]) -> 
             kind = str(rng.choice([*CHANCE_PER_SLOT, "nothing"], p=chances))
         reported.add((*quarter, kind))
         if kind != "nothing":
-            yield _timed(rng, f"{issuer.cik:010d}-{day:%y}-{number:06d}", issuer, kind, day, days[slot + 1])
+            yield timed(rng, f"{issuer.cik:010d}-{day:%y}-{number:06d}", issuer, kind, day, days[slot + 1])
 
 
-def _timed(rng: np.random.Generator, accession: str, issuer: Issuer, kind: str, day: date, next_day: date) -> Filing:
+def timed(rng: np.random.Generator, accession: str, issuer: Issuer, kind: str, day: date, next_day: date) -> Filing:
     # Before the open, in the morning (before any early close), after the close, and after EDGAR's 17:30 cut-off.
     start = [time(7), time(10, 30), time(16, 5), time(18)][rng.choice(4, p=[0.3, 0.15, 0.48, 0.07])]
     accepted_at = datetime.combine(day, start, ZoneInfo(NEW_YORK)) + timedelta(seconds=int(rng.integers(4800)))

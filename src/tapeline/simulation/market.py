@@ -11,9 +11,8 @@ import numpy as np
 import polars as pl
 
 from tapeline.fingerprint import code_version
-from tapeline.market.calendar import trading_days
 from tapeline.simulation import cyber, fundamentals, tone
-from tapeline.simulation.issuers import FIRST_PRICE, LAST_PRICE, Filing, Issuer, draw_filings, draw_issuers
+from tapeline.simulation.issuers import Filing, Issuer, draw_filings, draw_issuers, simulated_days
 from tapeline.simulation.planting import Planting
 from tapeline.simulation.prices import BENCHMARK, PLANTED, benchmark_bars, draw_factors, issuer_bars
 from tapeline.simulation.submissions import submission
@@ -57,7 +56,7 @@ class Market:
 
 def simulate(seed: int = 0, studies: Mapping[str, Study] = STUDIES) -> Market:
     rng = np.random.default_rng(seed)
-    days = trading_days().filter(pl.col("date").is_between(FIRST_PRICE, LAST_PRICE))["date"].to_list()
+    days = simulated_days()
     issuers, factors = draw_issuers(rng, days), draw_factors(rng, days)
     filings = [filing for issuer in issuers for filing in draw_filings(rng, issuer, days)]
     plantings = {}
