@@ -140,7 +140,7 @@ def _ends_table(scores: "pl.DataFrame", labels: str) -> DataTable:
     ranked = (
         scores.drop_nulls("specificity").sort("specificity", "accession", descending=True).with_row_index("rank", 1)
     )
-    rows = ranked.filter((ranked["rank"] <= SHOWN_ISSUERS) | (ranked["rank"] > ranked.height - SHOWN_ISSUERS))
+    rows = ranked.filter((ranked["rank"] <= SHOWN_ISSUERS) | (ranked["rank"] + SHOWN_ISSUERS > ranked.height))
     columns = [
         Col("Rank", "rank", ",", is_text=True),
         Col("Issuer", lambda row: row["company"] or row["accession"], is_text=True, filing="accession"),
