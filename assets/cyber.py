@@ -48,10 +48,6 @@ INCIDENT_8KS = """
     FROM filings LEFT JOIN told USING (accession)
     WHERE form_family = '8-K' AND (has_105 IS NOT NULL OR contains(items, '1.05'))"""
 
-ISSUER_NAMES = """
-    SELECT cik, coalesce(company, '') FROM filings WHERE cik IS NOT NULL
-    GROUP BY cik, company ORDER BY company IS NOT NULL, max(filing_date) NULLS FIRST, company"""
-
 # An 8-K may be both among the filings and in a list, and the filing's own text comes first.
 REPORTS = """
     WITH listed AS (
@@ -129,8 +125,9 @@ def breaches(step: Step) -> None:
     import polars as pl
 
     from tapeline.cyber.breaches import distinct_breaches
-    from tapeline.cyber.names import Directory, match, read_reviews
+    from tapeline.cyber.names import match, read_reviews
     from tapeline.cyber.notices import notice, read_breach_files
+    from tapeline.market.directory import ISSUER_NAMES, Directory
     from tapeline.market.files import table_files
 
     inputs, rules = step.settings.inputs, step.settings.cyber

@@ -18,13 +18,13 @@ FILINGS_WORTH_A_POOL = 500
 )
 def matched_lawsuits(step: Step) -> None:
     """Finds each case's issuer by CIK or name, and the 10-Ks and 10-Qs that it filed inside the class period."""
-    from tapeline.cyber.names import Directory
     from tapeline.lawsuits.cases import by_sector, place_cases, read_cases
+    from tapeline.market.directory import ISSUER_NAMES, Directory
 
     settings = step.settings.lawsuits
     cases = read_cases(settings.files, step.settings.inputs.date_order)
     with step.warehouse.transaction() as transaction:
-        names = transaction.execute("SELECT DISTINCT cik, company FROM filings WHERE cik > 0 AND company IS NOT NULL")
+        names = transaction.execute(ISSUER_NAMES)
         filings = transaction.read("""
             SELECT accession, cik, filing_date FROM filings
             WHERE accession IN (SELECT accession FROM non_gaap_tone WHERE tone_change IS NOT NULL)""")

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tapeline.cyber.breaches import breach_outcomes, distinct_breaches, last_day_covered
-from tapeline.cyber.names import Directory, match, read_reviews
+from tapeline.cyber.names import match, read_reviews
 from tapeline.errors import TapelineError
+from tapeline.market.directory import Directory
 from tapeline.warehouse.tables.cyber import NOTICES
 
 FILED = date(2024, 3, 1)

@@ -13,11 +13,12 @@ import pytest
 from projects import query, update
 from tapeline.cyber.breaches import breach_outcomes, distinct_breaches, last_day_covered
 from tapeline.cyber.estimation import validity_tests
-from tapeline.cyber.names import Directory, match
+from tapeline.cyber.names import match
 from tapeline.cyber.notices import read_breach_files
 from tapeline.cyber.reactions import incident_reactions
 from tapeline.cyber.scores import filing_scores
 from tapeline.cyber.text_measures import harms
+from tapeline.market.directory import Directory
 from tapeline.project import open_project
 from tapeline.simulation import cyber
 from tapeline.simulation.market import simulate, write_market

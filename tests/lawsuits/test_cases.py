@@ -3,9 +3,9 @@ from datetime import date
 import polars as pl
 import pytest
 
-from tapeline.cyber.names import Directory
 from tapeline.errors import TapelineError
 from tapeline.lawsuits.cases import by_sector, place_cases, read_cases
+from tapeline.market.directory import Directory
 from tapeline.settings.lawsuits import Lawsuits
 
 ISSUERS = Directory([(1, "ACME CORP /DE/"), (2, "Twin Inc"), (3, "Twin Corp")])

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from tapeline.accruals.fundamentals import SCALED
-from tapeline.stats.regression import Codes, Floats, codes, within
+from tapeline.stats.arrays import Floats, Ints
+from tapeline.stats.regression import codes, within
 
 MODELS = ("jones", "modified_jones")
 ACCRUALS, INVERSE_ASSETS, REVENUE, RECEIVABLES, PPE = range(len(SCALED))
@@ -17,9 +18,9 @@ class Panel:
     """The usable firm-years. `values` has a column for each of SCALED."""
 
     values: Floats
-    firm: Codes
-    year: Codes
-    cell: Codes
+    firm: Ints
+    year: Ints
+    cell: Ints
     """The industry and year."""
 
     @classmethod

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from tapeline.events.models import Fit, fit_model, usable_models
-from tapeline.events.panel import UNKNOWN, Floats, Ints, Panel, Window, length
+from tapeline.events.panel import UNKNOWN, Panel, Window, length
 from tapeline.events.reasons import REASONS
 from tapeline.events.screen import price_screen
 from tapeline.settings.event_study import Anchor, EventStudy
+from tapeline.stats.arrays import Floats, Ints
 
 REASON = pl.Enum(list(REASONS))
 ROUNDING = 1e-12  # a residual standard deviation below this is zero

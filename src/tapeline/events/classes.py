@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from tapeline.stats.regression import ZERO, Codes, Estimates, Floats, codes, indicators, regress, within, within_both
+from tapeline.stats.arrays import Floats, Ints
+from tapeline.stats.regression import ZERO, Estimates, codes, indicators, regress, within, within_both
 
 OUTCOMES = ("car", "abs_car")
 CLUSTERINGS = {"firm": ("firm",), "date": ("day0",), "firm_and_date": ("firm", "day0")}
@@ -16,7 +17,7 @@ SCHEMA = pl.Schema(
     {"label": pl.String(), "outcome": pl.String()} | ESTIMATE | {"events": pl.Int64(), "clusters": pl.Int64()}
 )
 
-Regression = Callable[[Floats, Floats, Sequence[Codes]], Estimates]
+Regression = Callable[[Floats, Floats, Sequence[Ints]], Estimates]
 
 
 class Classes:
@@ -83,7 +84,7 @@ class Classes:
                 ]
         return found
 
-    def _count(self, cluster: Codes) -> Codes:
+    def _count(self, cluster: Ints) -> Ints:
         size = cluster.max(initial=0) + 1
         return np.count_nonzero(
             np.bincount(self.member * size + cluster, minlength=len(self.labels) * size).reshape(-1, size), axis=1
@@ -92,7 +93,7 @@ class Classes:
     def _values(self, columns: Sequence[str]) -> Floats:
         return self.sample.select(columns).to_numpy(order="c")
 
-    def _with_controls(self, firm: Codes | None = None) -> tuple[Floats, Floats]:
+    def _with_controls(self, firm: Ints | None = None) -> tuple[Floats, Floats]:
         """Regressors and outcomes. Controls are centred, so that a class's coefficient stays a mean.
 
         CR2 needs the months among the regressors, since a month with few events fits them closely. In a large sample
@@ -113,7 +114,7 @@ class Classes:
         return data[:, : -len(OUTCOMES)], data[:, -len(OUTCOMES) :]
 
     def _table(
-        self, estimates: Estimates, outcomes: Sequence[str] = OUTCOMES, fewest: Codes | None = None
+        self, estimates: Estimates, outcomes: Sequence[str] = OUTCOMES, fewest: Ints | None = None
     ) -> pl.DataFrame:
         fewest = self.cluster_counts if fewest is None else fewest
         return estimate_rows(estimates, self.labels, outcomes, self.events, self.cluster_counts, has_error=fewest > 1)
@@ -123,8 +124,8 @@ def estimate_rows(
     estimates: Estimates,
     labels: Sequence[str],
     outcomes: Sequence[str],
-    events: Codes,
-    clusters: Codes,
+    events: Ints,
+    clusters: Ints,
     has_error: np.ndarray,
 ) -> pl.DataFrame:
     """A row per label and outcome. One cluster says nothing about a class's error, whatever the formula gives."""

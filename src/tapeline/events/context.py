@@ -5,8 +5,9 @@ import polars as pl
 
 from tapeline.events.cars import measure
 from tapeline.events.models import Fit, fit_model
-from tapeline.events.panel import UNKNOWN, Floats, Ints, Panel, Window, length
+from tapeline.events.panel import UNKNOWN, Panel, Window, length
 from tapeline.settings.event_study import EventStudy
+from tapeline.stats.arrays import Floats, Ints
 
 PLACEBOS = 5
 PLACEBO_SPACING = 11  # no multiple of 5, so the placebo days fall on every weekday

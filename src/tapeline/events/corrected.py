@@ -9,8 +9,9 @@ import polars as pl
 from tapeline.events.filing_classes import levels
 from tapeline.instruments.rubric import Dimension
 from tapeline.settings.event_study import EventStudy
+from tapeline.stats.arrays import Floats
 from tapeline.stats.correction import Ratio, correct
-from tapeline.stats.regression import Floats, codes, indicators
+from tapeline.stats.regression import codes, indicators
 
 FEWEST_GOLD = 20
 """Below this many gold units in a class, intervals cover too seldom: docs/event-study.md gives the figures."""

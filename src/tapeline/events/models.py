@@ -8,7 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from tapeline.events.panel import UNKNOWN, Flags, Floats, Ints, Panel, Window, length
+from tapeline.events.panel import UNKNOWN, Panel, Window, length
+from tapeline.stats.arrays import Flags, Floats, Ints
 
 CELLS_PER_CHUNK = 2**16  # events times days: a chunk's arrays stay in the processor's cache
 SINGULAR = 1e-13

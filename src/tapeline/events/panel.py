@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from tapeline.stats.arrays import Flags, Floats, Ints
+
 Window = tuple[int, int]
 """The first and last trading day, counted from day 0. Both are included."""
 

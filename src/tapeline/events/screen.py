@@ -1,6 +1,7 @@
 """The price screen. Its limits lie above real crashes and takeovers, and below vendors' misplaced decimal points."""
 
-from tapeline.events.panel import Flags, Ints, Panel, Window
+from tapeline.events.panel import Panel, Window
+from tapeline.stats.arrays import Flags, Ints
 
 MAX_ESTIMATION_RETURN = 3.0
 MAX_EVENT_RETURN = 5.0

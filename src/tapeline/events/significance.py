@@ -8,7 +8,8 @@ import numpy as np
 
 from tapeline.events.cars import daily_abnormal
 from tapeline.events.models import Fit, chunks
-from tapeline.events.panel import Floats, Ints, Window, length
+from tapeline.events.panel import Window, length
+from tapeline.stats.arrays import Floats, Ints
 from tapeline.stats.regression import two_sided
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from tapeline.cyber.names import Directory
 from tapeline.errors import TapelineError
+from tapeline.market.directory import Directory
 from tapeline.settings.lawsuits import Lawsuits
 from tapeline.tabular.cells import keyword
 from tapeline.tabular.dates import DateOrder

@@ -10,9 +10,11 @@ import polars as pl
 
 from tapeline.lawsuits.design import FEATURES, FOLDS, LEARNERS, RUNGS, SAMPLES, Rung, Split
 from tapeline.settings.lawsuits import Lawsuits
+from tapeline.stats import agreement
+from tapeline.stats.arrays import Floats
 from tapeline.stats.bootstrap import cluster_counts, percentile_interval
 from tapeline.stats.folds import Fold, grouped_folds, shuffled_folds, walk_forward_folds
-from tapeline.stats.nested import Floats, Mapper, cross_fit
+from tapeline.stats.nested import Mapper, cross_fit
 from tapeline.stats.ranking import ranking_draws, roc_auc
 
 TONE = "tone:"
@@ -132,7 +134,7 @@ def _too_few(rows: pl.DataFrame) -> bool:
 def metrics(rows: pl.DataFrame, score: Floats, widening: float = 1) -> dict[str, Any]:
     """The interval resamples groups, as the filings of a case are one observation of its outcome."""
     truth, said = rows["is_settled"].to_numpy(), score > 0.5
-    hits = int((truth & said).sum())
+    confusion = np.bincount(2 * truth + said, minlength=4).reshape(2, 2).astype(np.float64)
     groups, group = np.unique(rows["group"].to_numpy(), return_inverse=True)
     area, draws = roc_auc(truth, score), ranking_draws(truth, score, group, cluster_counts(len(groups), DRAWS))
     low, high = np.clip(area + widening * (percentile_interval(draws.roc_auc) - area), 0, 1)
@@ -141,10 +143,10 @@ def metrics(rows: pl.DataFrame, score: Floats, widening: float = 1) -> dict[str,
         "filings": len(rows),
         "settled_share": truth.mean(),
         "majority_accuracy": max(truth.mean(), 1 - truth.mean()),
-        "accuracy": (truth == said).mean(),
-        "recall": hits / truth.sum(),
-        "precision": hits / said.sum() if said.any() else None,
-        "f1": 2 * hits / (truth.sum() + said.sum()),
+        "accuracy": float(agreement.observed_agreement(confusion)),
+        "recall": agreement.recall(confusion)[1],
+        "precision": agreement.precision(confusion)[1] if said.any() else None,
+        "f1": agreement.f1(confusion)[1],
         "roc_auc": area,
         "roc_auc_low": low,
         "roc_auc_high": high,

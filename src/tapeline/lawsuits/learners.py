@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
 from tapeline.lawsuits.design import LEARNERS
-from tapeline.stats.nested import Floats
+from tapeline.stats.arrays import Floats
 
 
 @dataclass(frozen=True)

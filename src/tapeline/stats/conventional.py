@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tapeline.stats.regression import Codes, Estimates, Floats
+from tapeline.stats.arrays import Floats, Ints
+from tapeline.stats.regression import Estimates
 
 
-def conventional(x: Floats, y: Floats, clusters: Sequence[Codes] = ()) -> Estimates:
+def conventional(x: Floats, y: Floats, clusters: Sequence[Ints] = ()) -> Estimates:
     """Coefficients of shape (columns of x, columns of y), as `regression.regress` gives them. `x` has full rank.
 
     With no clustering the errors are White's (HC1). With one or two they are CR1, as in Stata and Petersen (2009), on

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tapeline.stats.regression import Codes, Estimates, Floats
+from tapeline.stats.arrays import Floats, Ints
+from tapeline.stats.regression import Estimates
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Correction:
         return np.ceil(self.units / (1 + np.where(spare > 0, spare, np.nan) / np.maximum(self.label_variance, 1e-300)))
 
 
-def correct(predicted: Ratio, gold: Ratio, gold_rows: Codes, probability: Floats, cluster: Codes) -> Correction:
+def correct(predicted: Ratio, gold: Ratio, gold_rows: Ints, probability: Floats, cluster: Ints) -> Correction:
     """`predicted` and `cluster` cover every unit; `gold` and `probability` cover the units `gold_rows`.
 
     Errors come from the jackknife over clusters, which repeats the tuning and holds with few clusters.
@@ -51,7 +52,7 @@ def correct(predicted: Ratio, gold: Ratio, gold_rows: Codes, probability: Floats
     clusters, gold_cluster = int(cluster.max()) + 1, cluster[gold_rows]
     weight = 1 / probability[:, None]
 
-    def sums(terms: Floats, of: Codes = gold_cluster) -> Floats:
+    def sums(terms: Floats, of: Ints = gold_cluster) -> Floats:
         """Row 0 is the total, and each further row leaves one cluster out."""
         own = np.column_stack([np.bincount(of, column, clusters) for column in terms.T])
         return own.sum(axis=0) - np.pad(own, [(1, 0), (0, 0)])
@@ -93,7 +94,7 @@ def _jackknife(estimates: Floats, df: Floats) -> Estimates:
     return Estimates(estimates[0], np.sqrt(np.where(has_error, variance, np.nan)), np.where(has_error, df, np.nan))
 
 
-def _degrees_of_freedom(weights: Floats, cluster: Codes) -> Floats:
+def _degrees_of_freedom(weights: Floats, cluster: Ints) -> Floats:
     """One fewer than the effective number of clusters, which falls as their weights grow unequal."""
     sizes = np.column_stack([np.bincount(cluster, column**2, 1) for column in weights.T])
     return np.round(sizes.sum(axis=0) ** 2 / np.square(sizes).sum(axis=0).clip(1e-300) - 1, 9)

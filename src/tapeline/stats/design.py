@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tapeline.stats.regression import Floats, codes, indicators
+from tapeline.stats.arrays import Floats
+from tapeline.stats.regression import codes, indicators
 
 FEWEST_CLUSTERS = 20
 FEWEST_SPARE = 20

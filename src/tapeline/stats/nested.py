@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tapeline.stats.arrays import Flags, Floats
 from tapeline.stats.folds import Fold, Rows
 
-Floats = NDArray[np.float64]
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """`map`, or one that spreads the work over processes."""
 
@@ -58,9 +57,9 @@ def held_out(train: Rows, scores: Floats) -> Rows:
 
 def choose(
     candidates: Mapping[str, Floats],
-    outcome: NDArray[np.bool_],
+    outcome: Flags,
     train: Rows,
-    merit: Callable[[NDArray[np.bool_], Floats], float],
+    merit: Callable[[Flags, Floats], float],
     least_of_each_class: int = 30,
 ) -> str:
     """Nested selection: the candidate of most merit on a fold's own training rows, scored out of sample.

@@ -7,9 +7,9 @@ result depends on the order of the rows. A metric that is undefined, as with no 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from tapeline.stats.arrays import Floats, Ints
 
 # Draws are taken in blocks of about this many cells, which stay in the processor's cache.
 BLOCK_CELLS = 200_000
@@ -24,7 +24,7 @@ class RankingDraws:
     base_rate: Floats
 
 
-def ranking_draws(outcome: ArrayLike, score: ArrayLike, cluster: ArrayLike, counts: NDArray[np.int64]) -> RankingDraws:
+def ranking_draws(outcome: ArrayLike, score: ArrayLike, cluster: ArrayLike, counts: Ints) -> RankingDraws:
     """The metrics in every draw of a cluster bootstrap, without resampling or sorting again.
 
     Both curves step only at the scores of positives. One sparse product gives each draw's positives and negatives at
@@ -93,7 +93,7 @@ def daily_precision(outcome: ArrayLike, score: ArrayLike, day: ArrayLike, k: int
     return np.where(np.bincount(day) > k, np.bincount(day[first], hits) / k, np.nan)
 
 
-def mean_draws(values: Floats, counts: NDArray[np.int64]) -> Floats:
+def mean_draws(values: Floats, counts: Ints) -> Floats:
     """The mean over clusters of one value per cluster, in each draw, leaving out NaN."""
     defined = ~np.isnan(values)
     weights = counts[:, defined]

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.int64]
+from tapeline.stats.arrays import Floats, Ints
+
 ZERO = 1e-9
 
 
@@ -43,7 +43,7 @@ def two_sided(t: ArrayLike, df: ArrayLike) -> Floats:
     return 2 * stdtr(df, -np.abs(t))
 
 
-def codes(*labels: ArrayLike) -> Codes:
+def codes(*labels: ArrayLike) -> Ints:
     """Numbers from 0 for the distinct combinations of integer `labels`."""
     arrays = [np.asarray(label, dtype=np.int64) for label in labels]
     shifted = [label - label.min(initial=0) for label in arrays]
@@ -53,17 +53,17 @@ def codes(*labels: ArrayLike) -> Codes:
     return (np.cumsum(np.bincount(flat) > 0) - 1)[flat]
 
 
-def indicators(group: Codes, groups: int) -> Floats:
+def indicators(group: Ints, groups: int) -> Floats:
     return np.eye(groups)[group]
 
 
-def within(values: Floats, group: Codes) -> Floats:
+def within(values: Floats, group: Ints) -> Floats:
     """Each column less its group's mean. This absorbs fixed effects exactly if the groups are also the clusters."""
     sizes = np.bincount(group)
     return values - np.column_stack([np.bincount(group, column) / sizes for column in values.T])[group]
 
 
-def within_both(values: Floats, first: Codes, second: Codes) -> Floats:
+def within_both(values: Floats, first: Ints, second: Ints) -> Floats:
     """Each column's residual from two sets of fixed effects (Frisch, Waugh and Lovell). `second` has few groups."""
     from scipy.sparse import coo_array
 
@@ -73,7 +73,7 @@ def within_both(values: Floats, first: Codes, second: Codes) -> Floats:
     return within(values - np.linalg.lstsq(gram, sums, rcond=ZERO)[0][second], first)
 
 
-def regress(x: Floats, y: Floats, clusters: Sequence[Codes], contrasts: Floats | None = None) -> Estimates:
+def regress(x: Floats, y: Floats, clusters: Sequence[Ints], contrasts: Floats | None = None) -> Estimates:
     """Regress each column of `y` on `x`, which may be collinear. The result has the shape (contrasts, columns of y).
 
     Args:
@@ -103,7 +103,7 @@ def regress(x: Floats, y: Floats, clusters: Sequence[Codes], contrasts: Floats |
     return Estimates(value, np.sqrt(np.where(has_error, variance, np.nan)), np.where(has_error, df[:, None], np.nan))
 
 
-def _cr2(q: Floats, residuals: Floats, loadings: Floats, cluster: Codes) -> tuple[Floats, Floats]:
+def _cr2(q: Floats, residuals: Floats, loadings: Floats, cluster: Ints) -> tuple[Floats, Floats]:
     """Variances, shape (contrasts, outcomes), and degrees of freedom, shape (contrasts,).
 
     Cluster g weighs its residuals by w = (I - q_g q_g')^(-1/2) q_g l. The variance is the sum of the squares of these
@@ -144,7 +144,7 @@ def _inverse_root(hat: Floats) -> Floats:
     return (vectors * roots[:, None, :]) @ vectors.transpose(0, 2, 1)
 
 
-def _clusters_by_size(cluster: Codes) -> Iterator[Codes]:
+def _clusters_by_size(cluster: Ints) -> Iterator[Ints]:
     """Row numbers of shape (clusters, size) for each size of cluster, so that equal clusters are handled at once."""
     sizes = np.bincount(cluster)
     order = np.argsort(cluster.astype(np.min_scalar_type(len(sizes))), kind="stable")  # narrow keys sort by radix

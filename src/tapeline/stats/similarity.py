@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
+from tapeline.stats.arrays import Floats
+
 WORD = r"[^\W\d_]{2,}"
 
 

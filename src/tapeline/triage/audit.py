@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tapeline.events.panel import Floats
 from tapeline.stats import ranking
+from tapeline.stats.arrays import Floats
 from tapeline.stats.bootstrap import cluster_counts, percentile_interval
 from tapeline.triage.feature import computed
 from tapeline.warehouse.tables.triage import CALIBRATORS, FAMILIES

@@ -7,8 +7,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from tapeline.events.panel import Flags, Floats
 from tapeline.settings.triage import Triage
+from tapeline.stats.arrays import Flags, Floats
 from tapeline.triage.design import Design
 from tapeline.triage.feature import LABEL_PREFIX, Feature
 from tapeline.triage.filing_features import cadence_features, filing_features, with_context

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from tapeline.events.panel import Flags, Floats
 from tapeline.settings.triage import Triage
+from tapeline.stats.arrays import Flags, Floats
 from tapeline.stats.folds import Fold, Rows, shuffled_folds, walk_forward_folds
 from tapeline.stats.nested import Mapper, choose, cross_fit, held_out
 from tapeline.stats.ranking import average_precision, brier_score

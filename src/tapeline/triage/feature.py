@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from tapeline.events.panel import Floats
+from tapeline.stats.arrays import Floats, ratio
 
 FLAG = "flag"
 LABEL_PREFIX = "label:"
@@ -52,7 +52,3 @@ def computed(rows: pl.DataFrame, expression: pl.Expr | str) -> Floats:
 def row_mean(values: Floats) -> Floats:
     """The mean of each row's known values; NaN if it has none."""
     return ratio(np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1))
-
-
-def ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 0, below, np.nan)

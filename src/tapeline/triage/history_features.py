@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from tapeline.triage.feature import Feature, computed, ratio, row_mean
+from tapeline.stats.arrays import ratio
+from tapeline.triage.feature import Feature, computed, row_mean
 from tapeline.triage.sample import ESTIMATION, Sample
 
 # Each past filing weighs this much of the one after it, so about the last ten count.

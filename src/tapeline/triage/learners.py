@@ -9,7 +9,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import ThreadpoolController
 
-from tapeline.events.panel import Flags, Floats
+from tapeline.stats.arrays import Flags, Floats
 from tapeline.triage.models import Calibrator, Logistic, Preparation, Ranker, Trees, logistic
 
 # Folds are spread over processes, and one thread in each also keeps a fit the same on any number of cores.

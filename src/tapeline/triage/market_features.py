@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tapeline.events.panel import Floats
-from tapeline.triage.feature import Feature, ratio, row_mean
+from tapeline.stats.arrays import Floats, ratio
+from tapeline.triage.feature import Feature, row_mean
 from tapeline.triage.sample import ESTIMATION, Sample
 
 LONGEST = 60

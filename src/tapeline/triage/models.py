@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tapeline.events.panel import Floats
+from tapeline.stats.arrays import Floats
 
 Nodes = NDArray[np.intp]
 ROWS_AT_ONCE = 512

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tapeline.errors import TapelineError
-from tapeline.events.panel import Floats
+from tapeline.stats.arrays import Floats
 from tapeline.triage.volatility import HORIZON, QUANTILES
 
 CONTEXT_DAYS = 512

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tapeline.events.panel import Floats
+from tapeline.stats.arrays import Floats
 from tapeline.stats.folds import Rows
 from tapeline.triage.feature import Feature
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from tapeline.events.models import Fit, fit_model
-from tapeline.events.panel import Flags, Floats, Window
+from tapeline.events.panel import Window
 from tapeline.events.screen import price_screen
 from tapeline.settings.triage import Triage
+from tapeline.stats.arrays import Flags, Floats
 from tapeline.triage.design import Design
 from tapeline.triage.inputs import KNOWN_AT, Inputs
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tapeline.events.panel import Flags, Floats
+from tapeline.stats.arrays import Flags, Floats
 from tapeline.stats.folds import Fold
 from tapeline.triage.feature import computed
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tapeline.instruments.rubric import Dimension
 from tapeline.stats import agreement
-from tapeline.stats.agreement import Array, ratio
+from tapeline.stats.arrays import Floats, ratio
 from tapeline.stats.bootstrap import cluster_counts, percentile_interval
 
 BATCHES, DRAWS_PER_BATCH = 8, 250  # in batches, so that memory stays small with thousands of issuers
@@ -92,7 +92,7 @@ def score_raters(ratings: pl.DataFrame, scale: Scale) -> list[Score]:
     rows, cells = each.nonzero()
     tables = _resampled_sums(units, rows, cells, size * size, each[rows, cells]).reshape(-1, size, size)
 
-    def metrics(some: Array) -> dict[str, Array]:
+    def metrics(some: Floats) -> dict[str, Floats]:
         found = {"fleiss_kappa": agreement.fleiss_kappa(some), "agreement": agreement.observed_agreement(some)}
         return found | _alphas(some, scale)
 
@@ -125,19 +125,19 @@ def reliability(pairs: pl.DataFrame) -> list[dict[str, float]]:
     ]
 
 
-def _weights(units: pl.DataFrame) -> Array:
+def _weights(units: pl.DataFrame) -> Floats:
     """Scaled to sum to the sample's size, which alpha's small-sample factor expects."""
     weights = units["weight"].to_numpy()
     return weights / weights.mean()
 
 
-def _totals(cells: NDArray[np.int64], amounts: Array, size: int) -> Array:
+def _totals(cells: NDArray[np.int64], amounts: Floats, size: int) -> Floats:
     return np.bincount(cells, amounts, size).astype(np.float64)
 
 
 def _resampled_sums(
-    units: pl.DataFrame, rows: NDArray[np.int64], cells: NDArray[np.int64], size: int, amounts: Array | float = 1.0
-) -> Array:
+    units: pl.DataFrame, rows: NDArray[np.int64], cells: NDArray[np.int64], size: int, amounts: Floats | float = 1.0
+) -> Floats:
     """The weighted total in each cell: for the sample, then for each draw. Shape (1 + draws, size)."""
     clusters = units["issuer"].rank("dense").to_numpy().astype(np.int64) - 1
     if clusters.max() + 1 < FEWEST_ISSUERS:
@@ -148,7 +148,7 @@ def _resampled_sums(
     return np.vstack([totals.sum(0), *draws])
 
 
-def _summaries(tables: Array, scale: Scale) -> dict[str, Array]:
+def _summaries(tables: Floats, scale: Scale) -> dict[str, Floats]:
     metrics = {
         "macro_precision": agreement.macro(agreement.precision(tables), tables),
         "macro_recall": agreement.macro(agreement.recall(tables), tables),
@@ -163,14 +163,14 @@ def _summaries(tables: Array, scale: Scale) -> dict[str, Array]:
     return metrics | _alphas(agreement.coincidences_of_two(tables), scale)
 
 
-def _alphas(coincidence: Array, scale: Scale) -> dict[str, Array]:
+def _alphas(coincidence: Floats, scale: Scale) -> dict[str, Floats]:
     nominal = agreement.alpha(coincidence)
     if scale.is_ordinal:
         return {"alpha": agreement.alpha(coincidence, "ordinal"), "nominal_alpha": nominal}
     return {"alpha": nominal}
 
 
-def _overall(tables: Array, units: pl.DataFrame, metrics: Callable[[Array], Mapping[str, Array]]) -> list[Score]:
+def _overall(tables: Floats, units: pl.DataFrame, metrics: Callable[[Floats], Mapping[str, Floats]]) -> list[Score]:
     """Each metric with the bootstrap's interval, widened to take in its values on `_limiting_tables`."""
     limits = metrics(_limiting_tables(tables[0], len(units) ** 2 / (_weights(units) ** 2).sum()))
     scores = []
@@ -180,7 +180,7 @@ def _overall(tables: Array, units: pl.DataFrame, metrics: Callable[[Array], Mapp
     return scores
 
 
-def _limiting_tables(table: Array, effective_units: float) -> Array:
+def _limiting_tables(table: Floats, effective_units: float) -> Floats:
     """The table with its agreement moved to each end of Wilson's interval; none if the bootstrap has enough to go on.
 
     No resampling of ten agreements finds a disagreement. Agreement is lowered by mixing in the errors that were seen,
@@ -199,7 +199,7 @@ def _limiting_tables(table: Array, effective_units: float) -> Array:
     return table.sum() * np.stack(mixed)
 
 
-def _by_class(tables: Array, counts: Array, squares: Array, scale: Scale) -> Iterator[Score]:
+def _by_class(tables: Floats, counts: Floats, squares: Floats, scale: Scale) -> Iterator[Score]:
     sample, support = tables[0], counts.sum(1)
     precision, recall = agreement.precision(tables), agreement.recall(tables)
     # F1 is 2J / (1 + J), where J is the share of hits among the units that either side puts in the class.
@@ -220,7 +220,7 @@ def _by_class(tables: Array, counts: Array, squares: Array, scale: Scale) -> Ite
             yield Score("confusion", *_numbers(shares[0, i, j], *bounds[:, i, j]), int(counts[i, j]), name, predicted)
 
 
-def _share_interval(shares: Array, weight: Array, squared_weight: Array) -> Array:
+def _share_interval(shares: Floats, weight: Floats, squared_weight: Floats) -> Floats:
     """The bootstrap's interval, widened to Wilson's on Kish's effective sample size where that is wider.
 
     No resampling of five hits out of five finds a miss, so the bootstrap alone would claim certainty.
@@ -229,7 +229,7 @@ def _share_interval(shares: Array, weight: Array, squared_weight: Array) -> Arra
     return np.stack([np.fmin(resampled[0], wilson[0]), np.fmax(resampled[1], wilson[1])])
 
 
-def _interval(values: Array) -> Array:
+def _interval(values: Floats) -> Floats:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # undefined in every draw
         return percentile_interval(values[1:])
 
