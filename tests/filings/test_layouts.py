@@ -274,3 +274,28 @@ def test_a_10q_is_read_by_part():
     }
     body = "".join(bold(heading) + p(prose(code)) for code, heading in headings.items())
     assert texts(body + SIGNATURES, "10-Q") == {code: prose(code) for code in headings}
+
+
+def test_risk_factors_are_cut_out_of_a_shared_heading():
+    body = p(prose("1")) + bold("Risk Factors") + p(prose("1A")) + bold("Properties") + p(prose("2"))
+    sections = found(report(_1=bold("Items 1, 1A and 2. Business, Risk Factors and Properties") + body, _1A="", _2=""))
+    assert sections["1"].text == f"{prose('1')}\n\nProperties\n\n{prose('2')}"
+    assert (sections["1A"].text, sections["1A"].method, sections["2"].status) == (prose("1A"), "title", "by_reference")
+
+
+@pytest.mark.parametrize("entry", ["<li>{}</li>", "<li><b>{}</b></li>"])
+def test_headings_that_are_list_entries(entry):
+    items = (f"<ol>{entry.format(f'Item {code}. {title}')}</ol>{p(prose(code))}" for code, title in TITLES.items())
+    assert texts("".join(items) + SIGNATURES) == WHOLE
+    assert texts(entry.format("Item 8.01 Other Events") + p(prose("news")), "8-K") == {"8.01": prose("news")}
+
+
+def test_an_unnumbered_item_1c_out_of_order():
+    stray = bold("Cybersecurity") + p(prose("1C"))
+    assert texts(report(_1C="", _2=item("2") + stray)) == WHOLE
+    # Among the risk factors it is one of them, unless the contents list the item.
+    body = report(_1C="", _1A=item("1A") + stray)
+    contents = table(*([f"Item {code}.", title, page] for page, (code, title) in enumerate(TITLES.items(), 1)))
+    assert "1C" not in texts(body)
+    assert texts(contents + body) == WHOLE
+    assert "1C" not in texts(contents + report(_1C="", _1A=item("1A") + stray + bold("Weather") + p(prose("rain"))))

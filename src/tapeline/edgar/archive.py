@@ -78,10 +78,12 @@ def _check_header(accession: str, header: str) -> None:
 
 def _header_and_parts(accession: str, body: bytes) -> tuple[str, list[Part]]:
     """The page shows the submission, escaped, with a link in place of each document's text."""
-    shown = re.search(r"(?s)<PRE>.*?(&lt;SEC-HEADER&gt;.*?&lt;/SEC-HEADER&gt;)(.*)</PRE>", decode(body))
-    if not shown:
+    shown = decode(body).partition("<PRE>")[2].rpartition("</PRE>")[0]
+    start = shown.find("&lt;SEC-HEADER&gt;")
+    header, closing, rest = html.unescape(shown[start:]).partition("</SEC-HEADER>")
+    if start < 0 or not closing:
         raise ValueError("the reply is not a filing's page of headers")
-    header, rest = map(html.unescape, shown.groups())
+    header += closing
     _check_header(accession, header)
     return header, [Part(*(field.strip() for field in fields)) for fields in _PART.findall(rest)]
 

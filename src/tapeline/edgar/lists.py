@@ -4,10 +4,9 @@ None of them gives `accepted_at`. The JSON's time is New York time or UTC under 
 header is believed.
 """
 
-import gzip
+import io
 import json
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -20,6 +19,7 @@ import polars as pl
 
 from tapeline.edgar.client import Absent, EdgarClient
 from tapeline.filings.forms import form_family
+from tapeline.filings.source import UnusableFiling, gunzip
 from tapeline.time_zone import NEW_YORK
 from tapeline.warehouse.tables.edgar import EDGAR_LISTINGS
 
@@ -27,6 +27,7 @@ Parsed = TypeVar("Parsed")
 
 FEED_PAGE = 100
 FEED_DEPTH = 5100
+LONGEST_TITLE = 400  # a company's name has at most 150 characters, and edgartools is slow on a long title
 # A filing begun after this takes the next business day's date, and may enter the feed only then, at its old position.
 CUT_OFF = time(17, 30)
 
@@ -54,8 +55,8 @@ def _parser(parse: Callable[[bytes], Parsed]) -> Callable[[bytes], Parsed]:
         try:
             return parse(body)
         except (
-            *(ValueError, LookupError, TypeError, AttributeError, EOFError, OSError),
-            *(zlib.error, ElementTree.ParseError, pl.exceptions.PolarsError),
+            *(ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError),
+            *(UnusableFiling, ElementTree.ParseError, pl.exceptions.PolarsError),
         ) as error:
             raise ValueError(f"the reply is not EDGAR's {parse.__name__.removeprefix('parse_')}") from error
 
@@ -161,7 +162,7 @@ def daily_index(client: EdgarClient, day: date) -> pl.DataFrame:
 @_parser
 def parse_index(body: bytes) -> pl.DataFrame:
     """A master index, daily or quarterly. edgartools' reader would skip the first three filings of a daily one."""
-    text = (gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body).decode("latin-1")
+    text = (gunzip(io.BytesIO(body)) if body.startswith(b"\x1f\x8b") else body).decode("latin-1")
     _, rows = re.split(r"(?m)^CIK\|Company Name\|.*\n-+\s*$", text)
     pattern = rf"^(?<cik>\d+)\|.*\|(?<form>[^|]*)\|(?<filed>[\d-]+)\|[^|]*/(?<accession>{_ACCESSION})\.txt\s*$"
     fields = pl.Series(rows.strip().split("\n") if rows.strip() else [], dtype=pl.String).str.extract_groups(pattern)
@@ -196,11 +197,11 @@ def parse_feed(body: bytes) -> FeedPage:
     for entry in entries:
         summary = entry.findtext(f"{_ATOM}summary", "")
         try:
-            form, _, cik, _ = parse_title(entry.findtext(f"{_ATOM}title", ""))
+            form, _, cik, _ = parse_title(entry.findtext(f"{_ATOM}title", "")[:LONGEST_TITLE])
             filed, accession = parse_summary(summary)
         except ValueError:
             continue  # one odd entry must not hide the rest; the daily index will have it
-        size = re.search(r"Size:</b>\s*(\d+) ([KMG]B)", summary)
+        size = re.search(r"Size:</b>\s*(\d{1,6}) ([KMG]B)", summary)
         rows.append((accession, int(cik), form, filed, size and int(size[1]) * _UNITS[size[2]]))
     times = [datetime.fromisoformat(entry.findtext(f"{_ATOM}updated", "")) for entry in entries]
     schema = EDGAR_LISTINGS.frame().select("accession", "cik", "form", "filing_date", "size_bytes").schema

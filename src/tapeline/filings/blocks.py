@@ -80,7 +80,7 @@ class Span:
     title: str
     method: str
     blocks: list[Block]
-    is_open: bool = False  # nothing marked its end, so it runs to the end of the document
+    is_open: bool = False  # nothing surely marked its end, as when it runs to the end of the document
 
 
 def tidy(text: str) -> str:

@@ -10,8 +10,9 @@ from tapeline.filings.source import decode
 
 _COVER_BYTES = 4 << 20  # the hidden XBRL header, which comes before the cover, can run to megabytes
 _TAG = re.compile(r"<[^<>]*>")
+_NO_CHARACTER = re.compile(r"&#\d{20,};?")  # html.unescape raises on a very long one
 _FACT_TAG = re.compile(rb"<(/?)ix:non(?:Numeric|Fraction)\b", re.I)
-_ATTRIBUTE = re.compile(r"""([\w:]+)\s*=\s*["']([^"']*)["']""")
+_ATTRIBUTE = re.compile(r"""(?<![\w:])([\w:]+)\s*=\s*["']([^"']*)["']""")
 _FORM_NAME = re.compile(
     r"\bF ?O ?R ?M ?(1 ?0|8) ?[-‐‑‒–—]? ?([KQ])((?:SB|T|405|12B|12G3|15D5)?)( ?/ ?A)?(?![a-z])", re.I
 )
@@ -56,13 +57,17 @@ class Cover:
 
 def visible_text(markup: bytes) -> str:
     """Markup without its tags, on one line."""
-    return " ".join(html.unescape(_TAG.sub("", decode(markup))).split())
+    return " ".join(_without_tags(decode(markup)).split())
+
+
+def _without_tags(markup: str) -> str:
+    return html.unescape(_NO_CHARACTER.sub("", _TAG.sub("", markup)))
 
 
 def dei_facts(document: bytes) -> dict[str, list[Fact]]:
     """The `dei:` facts of a document by name, in the order they appear."""
     facts = defaultdict(list)
-    for match in re.finditer(rb"dei:(\w+)[\"'][^<>]*>", document):
+    for match in re.finditer(rb"dei:(\w+)[\"'][^<>]{0,1000}>", document):
         opening = document.rfind(b"<", max(match.start() - 1000, 0), match.start())
         if opening < 0 or not _FACT_TAG.match(document, opening) or match[0].endswith(b"/>"):
             continue
@@ -87,7 +92,7 @@ def read_cover(document: bytes) -> Cover:
         markup = decode(document[:size])
         if _BLOCK_TAG.search(markup):
             markup = _BLOCK_TAG.sub("\n", markup.replace("\n", " "))
-        lines = [" ".join(line.split()) for line in html.unescape(_TAG.sub("", markup)).splitlines()]
+        lines = [" ".join(line.split()) for line in _without_tags(markup).splitlines()]
         text = "\n".join([line for line in lines if line.strip("-=_ ")][:400])[:30_000]
         if form := _FORM_NAME.search(text.replace("\n", " ")):
             period, company = _PERIOD.search(text.replace("\n", " ")), _REGISTRANT.search(text)

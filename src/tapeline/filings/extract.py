@@ -14,10 +14,10 @@ from tapeline.filings.furniture import mark_furniture
 from tapeline.filings.html_blocks import html_blocks
 from tapeline.filings.incidents import announces_incident
 from tapeline.filings.metadata import describe
-from tapeline.filings.outline import cut_spans, read_outline
+from tapeline.filings.outline import Outline, cut_spans, read_outline
 from tapeline.filings.paragraphs import Paragraph
 from tapeline.filings.references import ANNUAL_REPORT, FOLLOWED, follow
-from tapeline.filings.run_together import split_at_missing, split_current_report
+from tapeline.filings.run_together import split_at_missing, split_current_report, without_bullets
 from tapeline.filings.sections import Section, to_section, to_sections
 from tapeline.filings.source import UnusableFiling, decode, gunzip, read_filing
 from tapeline.filings.submission import Document, documents, main_document
@@ -56,9 +56,15 @@ def _read(document: Document) -> tuple[list[Block], dict[str, bool]]:
     return blocks, flags
 
 
+def _outlined(blocks: list[Block], family: Family) -> tuple[list[Block], Outline]:
+    outline = read_outline(blocks, family)
+    if not outline.headings and (bare := without_bullets(blocks)) and (listed := read_outline(bare, family)).headings:
+        return bare, listed
+    return blocks, outline
+
+
 def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...]) -> list[Section]:
-    blocks = split_current_report(blocks)
-    outline = read_outline(blocks, "8-K")
+    blocks, outline = _outlined(split_current_report(blocks), "8-K")
     if not outline.headings:
         outline = unnumbered.titled_current_report(blocks, outline)
     exhibits = (
@@ -86,10 +92,10 @@ def _current_report(data: bytes, blocks: list[Block], declared: tuple[str, ...])
 
 
 def _periodic_report(data: bytes, blocks: list[Block], family: Family) -> list[Section]:
-    outline = read_outline(blocks, family)
+    blocks, outline = _outlined(blocks, family)
     if split := split_at_missing(blocks, outline, family):
         blocks, outline = split, read_outline(split, family)
-    spans = cut_spans(blocks, unnumbered.with_unnumbered(blocks, outline, family))
+    spans = unnumbered.unshared(cut_spans(blocks, unnumbered.with_unnumbered(blocks, outline, family)))
     if not is_by_item(outline):
         numbered = {heading.codes[0] for heading in outline.headings if heading.has_item_word}
         indexed = [span for span in indexed_spans(blocks, outline, family) if span.item not in numbered]

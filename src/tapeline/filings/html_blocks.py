@@ -34,6 +34,8 @@ _EMPHASIS = {
 }
 # Inline XBRL is XHTML, where <div/> is complete. An HTML parser would leave it open, and <title/> would eat the file.
 _NEEDS_CLOSING = re.compile(rb"<(div|span|a|p|b|i|u|font|title|script|style|ix:\w+)\b[^<>]*")
+_FONT = re.compile(rb"<(/?)font\b([^<>]*)", re.I)
+_OPEN_FONTS = 100
 _CONTAINER = re.compile(rb"<(/?)(?:div|span|table|blockquote|center|section|[uod]l)\b", re.I)
 
 
@@ -52,7 +54,7 @@ _PLAIN = _Style()
 
 def html_blocks(markup: bytes) -> tuple[list[Block], dict[str, bool]]:
     """The blocks of an HTML document, and its cyd flags."""
-    markup = _with_end_tags(markup)
+    markup = _without_piled_fonts(_with_end_tags(markup))
     _check_nesting(markup)
     tree = LexborHTMLParser(markup, encoding=True)
     cyd = read_cyd(markup, tree)
@@ -72,12 +74,23 @@ def _with_end_tags(markup: bytes) -> bytes:
     return b"".join([*pieces, markup[copied:]])
 
 
+def _without_piled_fonts(markup: bytes) -> bytes:
+    """Give <font> a name that means nothing to the parser, where many different ones are never closed.
+
+    The parser opens each of them again in every later paragraph, so that 40 kB can take a gigabyte.
+    """
+    unclosed = sum(markup.count(b"<" + name) - markup.count(b"</" + name) for name in (b"font", b"FONT"))
+    is_piled = unclosed > _OPEN_FONTS and len(set(_FONT.findall(markup))) > _OPEN_FONTS
+    return _FONT.sub(rb"<\1plain-font\2", markup) if is_piled else markup
+
+
 def _check_nesting(markup: bytes) -> None:
     """Refuse deep nesting before the parser meets it: its time grows with the square of the depth."""
     depth = 0
     for slash in _CONTAINER.findall(markup):
-        depth += -1 if slash else 1
-        if depth > MAX_NESTING:
+        if slash:
+            depth -= depth > 0
+        elif (depth := depth + 1) > MAX_NESTING:
             raise _too_deep()
 
 

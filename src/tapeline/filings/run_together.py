@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 from itertools import pairwise
+from operator import is_not
 
-from tapeline.filings.blocks import Block, is_title_case
+from tapeline.filings.blocks import BULLETS, Block, is_title_case
 from tapeline.filings.forms import ITEMS, Family, Item, letters
 from tapeline.filings.outline import Outline
 
@@ -29,6 +30,12 @@ def split_current_report(blocks: list[Block]) -> list[Block]:
         if _JOINER.fullmatch(split[index].text) and all(_ITEM.match(split[index + step].text) for step in (-1, 1))
     }
     return [block for index, block in enumerate(split) if index not in joiners]
+
+
+def without_bullets(blocks: list[Block]) -> list[Block] | None:
+    """For a report whose headings are all list entries. None if no entry names an item."""
+    bare = [block.after(2) if block.text[0] in BULLETS and _ITEM.match(block.text, 2) else block for block in blocks]
+    return bare if any(map(is_not, bare, blocks)) else None
 
 
 def split_at_missing(blocks: list[Block], outline: Outline, family: Family) -> list[Block] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tapeline.filings.blocks import LIST_MARKER, UNDERLINE, Block, ends_sentence, is_title_case, tidy
 
-_PAGE = re.compile(r"<PAGE>[ \t]*\d*[ \t]*$|<PAGE>|\f", re.I | re.M)
+_PAGE = re.compile(r"<PAGE>[ \t]*+\d*+[ \t]*+$|<PAGE>|\f", re.I | re.M)
 _SGML_TAG = re.compile(r"</?(?:TABLE|CAPTION|S|C|FN|F\d+|R|PRE|TEXT)>", re.I)
 _RULE = re.compile(r"[-=_*\s]*")
 _FIGURE = re.compile(r"(?: {3}|\t|\.{3} ?|\$ +)[$(-]*\d[\d,.]*[)%]*(?= {2}| \$|\t|\s*$)")

@@ -9,7 +9,9 @@ from tapeline.filings.blocks import Block, Span, ends_sentence
 from tapeline.filings.forms import ITEMS, ITEMS_8K, ITEMS_10K, Family, letters
 from tapeline.filings.headings import Heading, title_likeness
 from tapeline.filings.outline import Outline
-from tapeline.filings.titles import Title, best_title, find_titles, is_landmark
+from tapeline.filings.titles import Title, best_title, find_titles, is_landmark, section_under
+
+_Style = tuple[int, float, bool]
 
 _OFFICERS = re.compile(
     r"(?:supplementa\w+ (?:item|information)\W+|item \w{1,2}\W+)?(?:information (?:about|concerning|regarding) )?"
@@ -58,9 +60,58 @@ def with_unnumbered(blocks: list[Block], outline: Outline, family: Family) -> Ou
         if title:
             headings.append(_heading(blocks, code, start + title.index, title.text))
             headings.sort(key=lambda heading: heading.start)
+    if family == "10-K" and not any("1C" in heading.codes for heading in headings):
+        headings += _stray_cybersecurity(blocks, headings, styles, is_listed="1C" in listed)
+        headings.sort(key=lambda heading: heading.start)
     if family == "10-K" and "4A" not in found:
         headings += _executive_officers(blocks, headings)
     return replace(outline, headings=sorted(headings, key=lambda heading: heading.start))
+
+
+def _stray_cybersecurity(
+    blocks: list[Block], headings: list[Heading], styles: set[_Style], is_listed: bool
+) -> list[Heading]:
+    """Item 1C elsewhere in Part I, under a title that is set as the items' headings are.
+
+    Business, Risk Factors and Legal Proceedings often have a sub-heading "Cybersecurity". There the contents must list
+    the item, and no other sub-heading may be set like it.
+    """
+    if any(block.cyd_tags for block in blocks):  # they say more surely where it is
+        return []
+    for heading, following in reversed(list(pairwise(headings))):
+        is_topical = heading.codes[0] in ("1", "1A", "3")
+        if heading.codes[0] in ("2", "4", "4A") or (is_topical and is_listed):
+            window = blocks[heading.end : following.start]
+            alike = [title for title in find_titles(window) if _style(window[title.index], title.text) in styles]
+            alike = [title for title in alike if window[title.index].is_emphasised or title.text.isupper()]
+            if not (is_topical and len(alike) > 1) and (title := best_title(window, alike, ITEMS_10K["1C"].keys)):
+                return [_heading(blocks, "1C", heading.end + title.index, title.text)]
+    return []
+
+
+def unshared(spans: list[Span]) -> list[Span]:
+    """Cut Items 1A and 1C out of the text under "Items 1, 1A and 2", where they have a title of their own.
+
+    Item 2 stays: under such a heading, "Properties" is one of many sub-headings about them.
+    """
+    spans, host = list(spans), 0
+    for index, span in enumerate(spans):
+        if span.method != "combined":
+            host = index
+        elif span.item in ("1A", "1C"):
+            shared = spans[host].blocks
+            titles = find_titles(shared)
+            if start := best_title(shared, titles, ITEMS_10K[span.item].keys):
+                others = [key for code in ("1", "1B", "1C", "2", "3") for key in ITEMS_10K[code].keys]
+                peers = [title for title in titles if title.prominence >= start.prominence]
+                stops = [title.index for title in peers if title_likeness(title.key, others) >= 90]
+                body = section_under(shared, titles, start, stops=stops)
+                end = next((i for i, block in enumerate(shared) if body and block is body[-1]), start.index) + 1
+                spans[host] = replace(spans[host], blocks=shared[: start.index] + shared[end:])
+                # Sub-headings that are set like its title may belong to either item.
+                is_open = any(start.index < title.index < end for title in peers)
+                spans[index] = Span(span.item, start.text, "title", body, is_open)
+    return spans
 
 
 def _accounts(blocks: list[Block], titles: list[Title]) -> Title | None:
@@ -68,7 +119,7 @@ def _accounts(blocks: list[Block], titles: list[Title]) -> Title | None:
     return next((title for title in titles if title.index and is_landmark(blocks, title)), None)
 
 
-def _style(block: Block, title: str) -> tuple[int, float, bool]:
+def _style(block: Block, title: str) -> _Style:
     return block.emphasis, block.size, title.isupper()
 
 
