@@ -145,19 +145,14 @@ def breaches(step: Step) -> None:
 
 
 @asset(
-    tables.TESTS,
     tables.OUTCOMES,
     tables.REACTIONS,
     reads=["cyber_scores", "breaches", "breach_notices", "cars", "car_exclusions", "filings"],
     uses=lambda s: (s.cyber.horizon_days, s.cyber.observed_until, s.event_study.model),
 )
-def cyber_validity(step: Step) -> None:
-    """Tests specificity against later breaches, reactions to incidents, known groups, boilerplate and two benchmarks.
-
-    A test with too few observations gives the count, and no coefficient.
-    """
+def cyber_outcomes(step: Step) -> None:
+    """Follows each scored 10-K for a later breach, and ties each incident 8-K's CAR to the 10-K before it."""
     from tapeline.cyber.breaches import breach_outcomes, last_day_covered
-    from tapeline.cyber.estimation import validity_tests
     from tapeline.cyber.reactions import incident_reactions
 
     rules, (first, last) = step.settings.cyber, tables.WINDOW
@@ -166,7 +161,18 @@ def cyber_validity(step: Step) -> None:
         end = last_day_covered(transaction.read("FROM breach_notices"), rules.observed_until)
         reports = transaction.read(REPORTS, model=step.settings.event_study.model, first=first, last=last)
     outcomes, reactions = breach_outcomes(scores, known, rules.horizon_days, end), incident_reactions(reports, scores)
-    tests = validity_tests(scores, outcomes, reactions)
     with step.warehouse.transaction() as transaction:
-        for table, rows in ((tables.OUTCOMES, outcomes), (tables.REACTIONS, reactions), (tables.TESTS, tests)):
-            transaction.replace(table, rows)
+        transaction.replace(tables.OUTCOMES, outcomes)
+        transaction.replace(tables.REACTIONS, reactions)
+
+
+@asset(tables.TESTS, reads=["cyber_scores", "breach_outcomes", "incident_reactions"])
+def cyber_validity(step: Step) -> None:
+    """Tests specificity against later breaches, reactions to incidents, known groups, boilerplate and two benchmarks.
+
+    A test with too few observations gives the count, and no coefficient.
+    """
+    from tapeline.cyber.estimation import validity_tests
+
+    frames = map(step.warehouse.read, [SCORED, "FROM breach_outcomes", "FROM incident_reactions"])
+    step.warehouse.replace(tables.TESTS, validity_tests(*frames))

@@ -60,26 +60,37 @@ def event_classes(step: Step) -> None:
 
 @asset(
     tables.STUDY_EVENTS,
-    tables.REACTIONS,
     tables.CAR_TESTS,
     tables.CAR_PATHS,
     reads=["cars", *STUDY_INPUTS],
     uses=rules_and_rubrics,
 )
 def event_study(step: Step) -> None:
-    """An issuer-day counts once per class. Errors are CR2 with Satterthwaite's degrees of freedom, which hold with few
-    firms, and the default test allows for variance that the event adds and for events that share dates.
+    """An issuer-day counts once per class. The default test allows for variance that the event adds, and for events
+    that share dates.
     """
     from tapeline.events.stored import Studies, keyed, store
 
     studies = dict(Studies(step.warehouse, step.settings.event_study))
     parts = {
         tables.STUDY_EVENTS: [keyed(study.detail, key) for key, study in studies.items()],
-        tables.REACTIONS: [keyed(study.reactions, key) for key, study in studies.items()],
         tables.CAR_TESTS: [keyed(study.tests, key) for key, study in studies.items()],
         tables.CAR_PATHS: [keyed(study.path, key) for key, study in studies.items()],
     }
     store(step.warehouse, parts)
+
+
+@asset(tables.REACTIONS, reads=["study_events", "event_classes"])
+def reactions(step: Step) -> None:
+    """Errors are CR2 with Satterthwaite's degrees of freedom, which hold with few firms."""
+    from tapeline.events.stored import counted_classes, keyed, store
+    from tapeline.events.study import reactions_of
+
+    events = step.warehouse.read("""
+        SELECT study_events.*, position FROM study_events JOIN event_classes USING (study, dimension, event_id)
+        WHERE reason IS NULL""")
+    parts = [keyed(reactions_of(classes.sample), key) for key, classes in counted_classes(events)]
+    store(step.warehouse, {tables.REACTIONS: parts})
 
 
 @asset(

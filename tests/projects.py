@@ -50,7 +50,8 @@ def update(project, *targets, years=None):
     with project.warehouse.kept_open():
         for node in upstream_of(targets, project.settings) if targets else all_nodes(project.settings):
             outcome = run_node(node, project, years if node.by_year else None, SimpleNamespace(**resources))
-            assert not {check.name: rows for check, rows in outcome.offenders.items() if rows and check.blocking}
+            broken = {check.name: rows for check, rows in outcome.offenders.items() if rows and check.blocking}
+            assert not broken, broken
             ran += [node.name] * outcome.recomputed
     return ran
 

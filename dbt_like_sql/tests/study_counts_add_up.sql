@@ -1,11 +1,11 @@
 -- Each classified event is counted in the table of reactions, or is left out with a reason.
-WITH outcomes AS (
+WITH counted AS (
+    SELECT study, dimension, label, events FROM {{ ref('reactions') }}
+    WHERE specification = 'means' AND clustering = 'firm' AND outcome = 'car'
+), outcomes AS (
     SELECT study, dimension, label, count(reason) AS left_out FROM {{ ref('study_events') }} GROUP BY ALL
 ), classified AS (
     SELECT study, dimension, label, count(*) AS classified FROM {{ ref('event_classes') }} GROUP BY ALL
-), counted AS (
-    SELECT study, dimension, label, events FROM {{ ref('reactions') }}
-    WHERE specification = 'means' AND clustering = 'firm' AND outcome = 'car'
 )
 SELECT *
 FROM classified

@@ -48,7 +48,7 @@ def test_one_filing_gives_counts_and_a_match_is_reviewed_through_the_report(tmp_
 
     offered = (project.home / "report" / "tables" / "breach-matches.csv").read_text()
     (tmp_path / "matches.csv").write_text(offered.replace(",1,,", ",1,yes,"))
-    assert update(project, "cyber_tests") == ["breaches", "cyber_validity"]
+    assert update(project, "cyber_tests") == ["breaches", "cyber_outcomes", "cyber_validity"]
     assert read("SELECT is_breached FROM breach_outcomes").item()
 
     (tmp_path / "filings" / "a.txt").write_text(submission("0000000001-24-000003"))

@@ -20,7 +20,14 @@ from tapeline.report.pages import robustness as robustness_page
 from tapeline.report.site import write_report
 from tapeline.warehouse.tables.validation import PROBE_LABELS
 
-RESULTS = ("robustness_summary", "robustness_tone", "corrected_estimates", "class_profiles", "label_status")
+RESULTS = (
+    "reactions",
+    "robustness_summary",
+    "robustness_tone",
+    "corrected_estimates",
+    "class_profiles",
+    "label_status",
+)
 INDEX = """accession,cik,ticker,form,items,filing_date,accepted_at,period
 0000000001-23-000001,1,T0,8-K,2.02,2023-03-15,2023-03-15 16:30,2023-03-15
 0000000001-23-000002,1,T0,8-K,2.02,2023-03-16,2023-03-16 08:00,2023-03-15

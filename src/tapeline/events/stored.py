@@ -144,9 +144,10 @@ def gold_sets(warehouse: Warehouse, key: Key) -> list[GoldSet]:
 
 
 def counted_classes(events: pl.DataFrame) -> Iterator[tuple[Key, Classes]]:
-    """Each study's classes, from the rows of study_events that count."""
+    """Each study's classes, from the rows of study_events that count. They follow `position`, if it is there."""
     for key, rows in events.sort("study", "dimension", "event_id").group_by("study", "dimension", maintain_order=True):
-        label = pl.col("label").cast(pl.Enum(rows["label"].unique().sort()))
+        order = rows.unique("label").sort("position" if "position" in rows.columns else "label")["label"]
+        label = pl.col("label").cast(pl.Enum(order))
         yield key, Classes(rows.with_columns(label, firm=pl.col("security").rank("dense"), abs_car=pl.col("car").abs()))
 
 

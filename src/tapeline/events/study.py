@@ -99,18 +99,7 @@ class Study:
     @cached_property
     def reactions(self) -> pl.DataFrame:
         """Mean CAR and |CAR| by class over the first window, with CR2 errors, by specification and clustering."""
-        sample = self.detail.filter(pl.col("reason").is_null())
-        paired = sample.drop_nulls("placebo_abs_car").with_columns(
-            excess_abs_car=pl.col("abs_car") - pl.col("placebo_abs_car")
-        )
-        tables = [("means", "firm", Classes(paired).means(["placebo_abs_car", "excess_abs_car"]))]
-        tables += [("means", clustering, Classes(sample, clustering).means()) for clustering in CLUSTERINGS]
-        tables += [("size_month", "firm", Classes(sample).controlled_means())]
-        tables += [("firm_effects", "firm", Classes(sample).within_firms())]
-        named = (
-            t.select(pl.lit(s).alias("specification"), pl.lit(c).alias("clustering"), pl.all()) for s, c, t in tables
-        )
-        return pl.concat(named, how="diagonal")
+        return reactions_of(self.detail.filter(pl.col("reason").is_null()))
 
     @cached_property
     def path(self) -> pl.DataFrame:
@@ -153,6 +142,19 @@ class Study:
     def __repr__(self) -> str:
         left_out = f"\nLeft out:\n{self.exclusions}" if self.exclusions.height else ""
         return f"Event study of {self.events.height:,} events\n{self.summary}{left_out}"
+
+
+def reactions_of(sample: pl.DataFrame) -> pl.DataFrame:
+    """`Study.reactions` from the events that count, which needs no returns."""
+    paired = sample.drop_nulls("placebo_abs_car").with_columns(
+        excess_abs_car=pl.col("abs_car") - pl.col("placebo_abs_car")
+    )
+    tables = [("means", "firm", Classes(paired).means(["placebo_abs_car", "excess_abs_car"]))]
+    tables += [("means", clustering, Classes(sample, clustering).means()) for clustering in CLUSTERINGS]
+    tables += [("size_month", "firm", Classes(sample).controlled_means())]
+    tables += [("firm_effects", "firm", Classes(sample).within_firms())]
+    named = (t.select(pl.lit(s).alias("specification"), pl.lit(c).alias("clustering"), pl.all()) for s, c, t in tables)
+    return pl.concat(named, how="diagonal")
 
 
 def _bounds(window: Window) -> list[pl.Expr]:
