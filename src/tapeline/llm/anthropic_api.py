@@ -51,7 +51,8 @@ class Anthropic(Provider):
     def call(self, body: Json) -> Reply:
         return self.read(self._once.messages.with_raw_response.create(**body).http_response.json())
 
-    def interpret(self, raw: Any) -> Reply:
+    @staticmethod
+    def interpret(raw: Any) -> Reply:
         usage = raw["usage"]
         read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
         tokens = Tokens(usage["input_tokens"] + read + written, read, written, usage["output_tokens"])

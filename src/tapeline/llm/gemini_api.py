@@ -78,7 +78,8 @@ class Gemini(Provider):
         )
         return self.read(json.loads(response.sdk_http_response.body))
 
-    def interpret(self, raw: Any) -> Reply:
+    @staticmethod
+    def interpret(raw: Any) -> Reply:
         tokens, model = None, raw.get("modelVersion")
         if usage := raw.get("usageMetadata"):
             output = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)

@@ -75,7 +75,8 @@ class OpenAI(Provider):
                 return Reply("refused", error.code, raw=error.body)
             raise
 
-    def interpret(self, raw: Any) -> Reply:
+    @staticmethod
+    def interpret(raw: Any) -> Reply:
         tokens = None
         if usage := raw.get("usage"):
             cache = usage.get("prompt_tokens_details") or {}

@@ -103,8 +103,9 @@ class Provider(ABC):
     def call(self, body: Json) -> Reply:
         """One direct call, in a single attempt."""
 
+    @staticmethod
     @abstractmethod
-    def interpret(self, raw: Any) -> Reply: ...
+    def interpret(raw: Any) -> Reply: ...
 
     def upload(self, bodies: dict[str, Json]) -> str | None:
         """Hand over a batch's requests, where that is a step of its own. It costs nothing."""
@@ -122,10 +123,11 @@ class Provider(ABC):
     def ended(self, batch_id: str) -> Ended | None:
         """None while the batch runs."""
 
-    def read(self, raw: Any) -> Reply:
+    @classmethod
+    def read(cls, raw: Any) -> Reply:
         """Never raises: a reply of an unknown shape has been paid for, and must reach the log."""
         try:
-            reply = self.interpret(raw)
+            reply = cls.interpret(raw)
             if reply.tokens and not all(type(n) is int and 0 <= n < 2**31 for n in vars(reply.tokens).values()):
                 raise ValueError("its token counts are not counts")
             return reply
@@ -160,17 +162,21 @@ def connect(annotator: Annotator) -> Provider:
     key = os.environ.get(variable, "").strip() if variable else "none"
     if not (key.isascii() and key.isprintable() and key):
         raise TapelineError(f"{variable} {'holds characters that no key has' if key else 'is not set'}")
-    if annotator.provider == "anthropic":
+    return provider_class(annotator.provider)(annotator, key)
+
+
+def provider_class(provider: str) -> type[Provider]:
+    if provider == "anthropic":
         from tapeline.llm.anthropic_api import Anthropic
 
-        return Anthropic(annotator, key)
-    if annotator.provider == "gemini":
+        return Anthropic
+    if provider == "gemini":
         from tapeline.llm.gemini_api import Gemini
 
-        return Gemini(annotator, key)
+        return Gemini
     from tapeline.llm.openai_api import Local, OpenAI
 
-    return (Local if annotator.provider == "local" else OpenAI)(annotator, key)
+    return Local if provider == "local" else OpenAI
 
 
 def to_lines(rows: Iterable[Json]) -> bytes:

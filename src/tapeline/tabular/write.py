@@ -1,5 +1,8 @@
-"""CSV output that is safe to open in a spreadsheet."""
+"""Tables as files: CSV that is safe to open in a spreadsheet, and Stata."""
 
+import warnings
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +12,7 @@ from tapeline.errors import TapelineError
 # Apostrophes already in front count too, so that taking one off always gives back the original.
 FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
+STATA_LABEL = 80  # characters
 
 
 def escape_formulas(text: pl.Expr) -> pl.Expr:
@@ -42,14 +46,47 @@ def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _flat(column: pl.Series) -> pl.Series:
-    """CSV has no lists, structs, bytes or durations, so they are written as text."""
-    if column.dtype.is_nested():
-        cell = pl.struct(v=column).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
-        column = pl.select(pl.when(column.is_not_null()).then(cell)).to_series()
-    elif column.dtype == pl.Binary:
-        column = column.bin.encode("hex")
-    elif column.dtype == pl.Duration:
-        column = column.dt.to_string()
+    column = _as_text(column)
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return pl.select(escape_formulas(pl.lit(column.cast(pl.String)))).to_series()
     return column
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    """Neither format has lists, structs, bytes or durations, so they are written as text."""
+    if column.dtype.is_nested():
+        cell = pl.struct(v=column).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
+        return pl.select(pl.when(column.is_not_null()).then(cell)).to_series().alias(column.name)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    return column.dt.to_string() if column.dtype == pl.Duration else column
+
+
+def write_stata(frame: pl.DataFrame, path: Path, title: str, descriptions: Mapping[str, str]) -> None:
+    """Write a file for Stata 14 or later. The same rows always give the same bytes.
+
+    Stata has no booleans, lists, time zones or infinity: they become 0 and 1, JSON, UTC and a missing value.
+    """
+    dates = {name: "td" if kind == pl.Date else "tc" for name, kind in frame.schema.items() if kind.is_temporal()}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of each name that Stata reserves, which gets an underscore
+        pl.DataFrame([*map(_for_stata, frame)]).to_pandas().to_stata(
+            path,
+            version=118,
+            write_index=False,
+            convert_dates=dates,
+            time_stamp=datetime(2000, 1, 1, tzinfo=UTC),
+            data_label=title[:STATA_LABEL],
+            variable_labels={name: text[:STATA_LABEL] for name, text in descriptions.items()},
+        )
+
+
+def _for_stata(column: pl.Series) -> pl.Series:
+    column = _as_text(column)
+    if column.dtype == pl.String:
+        return column.fill_null("")
+    if column.dtype == pl.Datetime:
+        return column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if column.dtype.is_float():
+        return column.set(column.is_infinite().fill_null(False), None)
+    return column.cast(pl.Int8) if column.dtype == pl.Boolean else column

@@ -2,9 +2,6 @@
 
 import json
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +9,7 @@ import jinja2
 
 from tapeline.errors import TapelineError
 from tapeline.llm.prompt import Prompt
+from tapeline.new_folder import new_folder
 from tapeline.report.cells import interval
 from tapeline.settings.root import Settings
 from tapeline.training.lesson import read_lesson
@@ -36,7 +34,7 @@ def release_dataset(warehouse: Warehouse, settings: Settings, out: Path) -> None
     status = warehouse.read(
         "SELECT dimension, status, note FROM label_status WHERE rubric = $rubric ORDER BY ALL", rubric=rubric.name
     )
-    with _new_folder(out) as folder:
+    with new_folder(out) as folder:
         (folder / "data").mkdir()
         for name, rows in splits.items():
             rows.drop("split", "issuer").write_parquet(folder / "data" / f"{name}.parquet")
@@ -56,7 +54,7 @@ def release_dataset(warehouse: Warehouse, settings: Settings, out: Path) -> None
 
 
 def release_model(trained: TrainedStudent, out: Path) -> None:
-    with _new_folder(out) as folder:
+    with new_folder(out) as folder:
         shutil.copytree(trained.folder, folder, dirs_exist_ok=True)
         for path in list(folder.rglob(RECORD_FILE)):
             _publish(TrainedStudent.load(path.parent))
@@ -88,7 +86,7 @@ def release_encoder(trained: TrainedStudent, out: Path) -> None:
     saved = source / PRETRAINING_FILE
     if not saved.exists() or Pretraining.model_validate_json(saved.read_bytes()) != record.pretraining:
         raise TapelineError(f"{source}: no longer the encoder of '{record.student.name}'; train that again")
-    with _new_folder(out) as folder:
+    with new_folder(out) as folder:
         shutil.copytree(source, folder, dirs_exist_ok=True)
         _card(folder, "encoder", **dict(record))
 
@@ -106,17 +104,3 @@ def _card(folder: Path, kind: str, **values: Any) -> None:
 
 def _as_markdown_text(text: str) -> str:
     return "".join(f"\\{mark}" if mark in "\\`*[]<>|#" else mark for mark in " ".join(text.split()))
-
-
-@contextmanager
-def _new_folder(out: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `out` only when it is whole."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise TapelineError(f"{out}: already holds something; give a new or empty folder")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".release-") as scratch:
-        (folder := Path(scratch) / "whole").mkdir()
-        yield folder
-        if out.exists():
-            out.rmdir()
-        folder.rename(out)
