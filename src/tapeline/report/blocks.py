@@ -105,6 +105,7 @@ class Listing:
     values: Mapping[str, Any] = field(default_factory=dict)
     columns: Sequence[Col] = ()
     """Named columns only. The browser shows the mean of each that has decimals."""
+    notes: str = ""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from tapeline.report.files import data_script, json_lines, json_object, json_tab
 from tapeline.settings.root import Settings
 from tapeline.triage import queue
 from tapeline.warehouse.store import Warehouse
+from tapeline.warehouse.tables.event_study import OWN_LIST
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,9 +50,9 @@ _PARTS = {
         SELECT issuer, accession, window_start, window_end, day0, round(car, 6) AS car, round(car_se, 6) AS car_se,
             reason
         FROM (FROM cars UNION ALL BY NAME FROM car_exclusions) JOIN filed USING (accession) WHERE model = $model""",
-    "studies": """
+    "studies": f"""
         SELECT issuer, accession, study, dimension, label, reason
-        FROM study_events JOIN filed ON accession = event_id WHERE study <> 'event-list'""",
+        FROM study_events JOIN filed ON accession = event_id WHERE study <> '{OWN_LIST}'""",
     "labels": """
         SELECT issuer, accession, nullif(unit_id, accession) AS paragraph_id, rubric, dimension, label,
             round(confidence, 3) AS confidence, source, agreement

@@ -63,7 +63,7 @@ class Linker:
             shown = [
                 {"title": c.title, "name": c.value, "format": c.format, "text": c.is_text} for c in listing.columns
             ]
-            content = json_object(rows, title=listing.title, source=source, back=back, shown=shown)
+            content = json_object(rows, title=listing.title, notes=listing.notes, source=source, back=back, shown=shown)
             yield f"data/lists/{name}.js", data_script(f"lists/{name}", content)
 
 

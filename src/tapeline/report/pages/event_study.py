@@ -151,7 +151,7 @@ def _events(study: Shown, title: str, *, label: str | None = None, reason: str |
         *[Col("CAR, points", "car", ".2f"), Col("|CAR|", "abs_car", ".2f")] * (not reason),
     ]
     values = {"study": study.study, "dimension": study.dimension, "label": label, "reason": reason}
-    return Listing(f"By {study.by}: {title}", query, values, columns)
+    return Listing(f"By {study.by}: {title}", query, values, columns, study.labels_note)
 
 
 def _method(study: Shown, rules: EventStudy) -> str:

@@ -131,7 +131,7 @@ function listView(list, directory) {
     make("p", { class: "facts" }, "From ", make("a", { href: list.back }, list.source)),
     table(`N = ${shown(list.table.length, ",")}`, list.table, columns, {
       search: list.table.length > 20 && "Find an issuer, accession or date",
-      notes: "One row for each that the table counts. A column's title sorts by it.",
+      notes: `One row for each that the table counts. ${list.notes}`,
       means: true,
     }),
   ];
