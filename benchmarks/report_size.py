@@ -80,7 +80,11 @@ def browse(folder: Path) -> None:
                     box.value = text;
                     box.oninput();
                     return Math.round(performance.now() - started)})"""
-                print("  Search: {} ms for the first key, {} ms for the next".format(*page.eval_on_selector("input", typed)))
+                print(
+                    "  Search: {} ms for the first key, {} ms for the next".format(
+                        *page.eval_on_selector("input", typed)
+                    )
+                )
 
 
 def main(demo: Path) -> None:

@@ -1,7 +1,11 @@
-import polars as pl
+from dataclasses import replace
 
-from tapeline.report.blocks import Chart, Col, DataTable, Page, Text
+import polars as pl
+from selectolax.lexbor import LexborHTMLParser
+
+from tapeline.report.blocks import Chart, Col, DataTable, Heading, Page, Text, Verbatim
 from tapeline.report.cells import interval, shown
+from tapeline.report.charts import figures_on_assets
 from tapeline.report.site import write_report
 
 HOSTILE = "=<script>alert(1)</script> & $50%_\\input{x}"
@@ -47,3 +51,33 @@ def test_the_overview_shows_headlines_and_old_pages_go(tmp_path):
 def test_numbers():
     assert [shown(-0.0001, ".2f"), shown(1234, ","), shown(None, ".2f")] == ["0.00", "1,234", "–"]
     assert interval(-0.5, -1.0, 0.25) == "−0.50 [−1.00, 0.25]"
+
+
+def test_a_total_is_in_the_page_and_the_latex_but_not_the_data(tmp_path):
+    rows = pl.DataFrame({"why": ["kept", "a reason that is long enough to need more than one line"], "n": [1200, 34]})
+    table = DataTable("t", "T", rows, [Col("Why", "why", is_text=True), Col("N", "n", ",", total=True)])
+    write_report(tmp_path, [page("a", table)], simulated=False)
+    latex = (tmp_path / "tables" / "t.tex").read_text()
+    assert "<td>1,234</td>" in (tmp_path / "a.html").read_text() and r"Total & 1,234 \\" in latex
+    assert r"{p{0.60\linewidth}r}" in latex and pl.read_csv(tmp_path / "tables" / "t.csv").equals(rows)
+
+
+def test_a_prompt_is_shown_character_for_character_and_anchors_are_unique(tmp_path):
+    prompt = f"\n  {HOSTILE}\n\n\tend "
+    write_report(tmp_path, [page("a", Heading("T"), TABLE, Heading("T"), Verbatim("P", prompt))], simulated=False)
+    tree = LexborHTMLParser((tmp_path / "a.html").read_text())
+    assert tree.css_first("pre").text() == prompt
+    assert [node.id for node in tree.css("main [id]")] == ["t--2", "t", "t--3"]
+
+
+def test_a_chart_is_drawn_once_for_page_file_and_asset_and_unchanged_files_are_left(tmp_path):
+    drawn = []
+    chart = Chart("c", "A chart", lambda figure: drawn.append(figure.subplots().bar([0], [1])), asset="cars")
+    pages = [page("a", replace(chart, headline=True), TABLE)]
+    write_report(tmp_path, pages, simulated=True)
+    [(asset, title, image)] = figures_on_assets(tmp_path)
+    assert (len(drawn), asset, title) == (1, "cars", "A chart (simulated data)")
+    assert b"fill: #0072b2" in image and "fill: var(--c0)" in (tmp_path / "index.html").read_text()
+    before = {path: path.stat().st_ino for path in tmp_path.rglob("*.*")}
+    write_report(tmp_path, pages, simulated=True)
+    assert before == {path: path.stat().st_ino for path in tmp_path.rglob("*.*")}

@@ -5,9 +5,14 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tapeline.report.blocks import Chart
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 INK = "#010203"
 """Drawn in the page's text colour."""
@@ -48,6 +53,26 @@ def chart_svg(chart: Chart, *, simulated: bool) -> str:
         figure.savefig(out, format="svg", transparent=True, dpi=200, metadata=unsigned)
     svg = out.getvalue()
     return re.sub(r'<g id="\w+"', "<g", svg[svg.index("<svg") :])  # the ids would repeat within a page
+
+
+def dot_height(places: int) -> float:
+    return 1.0 + 0.21 * places
+
+
+def dot_plot(figure: "Figure", rows: "pl.DataFrame", xlabel: str) -> "Axes":
+    """A line for each `place`, with a point at the `value` of each `series`, in the order of the rows."""
+    axes, places = figure.subplots(), {name: n for n, name in enumerate(rows["place"].unique(maintain_order=True))}
+    series = rows.partition_by("series", maintain_order=True)
+    for number, own in enumerate(series):
+        style = {"marker": "os^Dv<>"[number % 7], "s": 22, "linewidths": 0, "alpha": 0.85, "zorder": 3}
+        axes.scatter(own["value"], [places[name] for name in own["place"]], label=own["series"][0], **style)
+    axes.set_yticks(range(len(places)), list(places))
+    axes.set(xlabel=xlabel, ylim=(len(places) - 0.4, -0.6))
+    axes.tick_params("y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="y")
+    figure.legend(loc="outside upper right", ncols=min(len(series), 4), handletextpad=0.1, columnspacing=1)
+    return axes
 
 
 def inline(svg: str) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Text, limits
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Notice, Page, Text, limits
 from tapeline.report.cells import shown
+from tapeline.report.charts import dot_height, dot_plot
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
@@ -63,6 +64,17 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
             "5% of the time where nothing is planted."
         )
         recovery = warehouse.read("FROM accruals_recovery ORDER BY planted_size DESC, channel, model")
+        if (planted := recovery.drop_nulls("recovered_share")).height:
+            models, shares = planted["model"].replace(NAMES), 100 * planted["recovered_share"]
+            points = planted.select(place="Planted in " + planted["channel"], series=models, value=shares)
+            yield Chart(
+                "accruals_recovery",
+                "The share of planted accruals that each model recovers",
+                lambda figure: dot_plot(figure, points, "Recovered, %").set_xticks(range(0, 101, 20)),
+                "The manipulation is simulated, as the next table describes.",
+                dot_height(points["place"].n_unique() + 1),
+                asset="accruals_recovery",
+            )
         yield DataTable("accruals_recovery", "Recovery of planted accruals", recovery, columns, notes)
     typical = rows.group_by("industry", "fiscal_year").len()["len"].median()
     yield from limits(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 BY_NAME = {hypothesis.name: hypothesis for hypothesis in HYPOTHESES}
 IN_POINTS = ("car", "is_breached")
-ERRORS = "Least squares, with 95% intervals from CR2 errors by issuer. Effects on breaches and CARs are in points."
+ERRORS = "Least squares, with 95% intervals from CR2 errors by issuer. Breaches and CARs are in points."
 SHOWN_ISSUERS = 5
 MOST_POINTS = 1500
 """With more, a chart's points are one picture, as a shape for each would make the page slow."""
@@ -80,8 +80,8 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield Text(
         "Each paragraph of Item 1C has a category and a level of specificity, from 1 (generic) to 4 (verifiable). A "
         "report's specificity is the mean level of its paragraphs, weighted by their words. If it measures something "
-        "real, it should go with later breaches, the reaction to incidents, regulation, size and wording unlike the "
-        "issuer's peers'. Each claim is one regression."
+        "real, it should go with later breaches, the reaction to incidents, regulation, size and "
+        "less boilerplate. Each claim is one regression."
     )
     yield from (Heading("Sample"), _sample_table(data["samples"]))
     yield Heading("Scores")
@@ -103,7 +103,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield from limits(
         "The tests are associations. Issuers that describe their defences in detail differ in other ways too.",
         untested and f"This sample cannot test {untested} of the {claims.height} claims. Each row says why.",
-        years and f"Item 1C is new. Fiscal years with a score here: {years}.",
+        years and f"Item 1C was first required at the end of 2023. Fiscal years with a score here: {years}.",
         data["status"].filter(dimension="specificity", status="validated").is_empty()
         and "The specificity labels are not validated, so a test can fail because the labels do.",
         "Only breaches that were reported, and matched to an issuer, are known.",

@@ -131,8 +131,8 @@ def _limits(warehouse: Warehouse, studies: Sequence[Shown], reactions: "pl.DataF
         "Differences between classes are associations. Issuers choose what to file and when.",
         crowded and f"Of {counted:,} counted events, {crowded:,} have another known filing or event in their window.",
         unpriced
-        and f"Of {events:,} events, {unpriced:,} are lost for want of prices. Where these are issuers that failed or "
-        "were bought, the rest lean to survivors.",
+        and f"Of {events:,} events, {unpriced:,} have no prices, or prices that end too soon. Where these "
+        "issuers failed or were bought, the rest lean to survivors.",
         untimed and f"Counted events with no acceptance time, whose day 0 may be a day early: {untimed:,}.",
         len(unchecked) and f"These classes come from labels that are not validated: {', '.join(unchecked)}.",
         len(thin) and f"Classes of fewer than {FEW_FIRMS} firms have imprecise errors: {'; '.join(thin)}.",

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Listing, Page, Row, Text, limits
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Listing, Page, Row, Text, limits
+from tapeline.report.charts import dot_height, dot_plot
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
 SHOWN_ISSUERS = 25
+CHARTED_SECTIONS = 12
 
 NEAREST = """
     SELECT peers.fiscal_year, peers.cik, own.company, peer_cik, peer.company AS peer, similarity,
@@ -75,6 +77,17 @@ def _changes(warehouse: Warehouse) -> Iterator[Block]:
     if changes.is_empty():
         return
     yield Heading("Year-on-year change")
+    commonest = changes.filter(changes["pairs"].rank("ordinal", descending=True) <= CHARTED_SECTIONS)
+    place = commonest["form_family"] + ", item " + commonest["item"]
+    points = commonest.select(place=place, Cosine="median_cosine", Jaccard="median_jaccard")
+    points = points.unpivot(index="place", variable_name="series")
+    yield Chart(
+        "section_changes",
+        "How like each section is to the year before",
+        lambda figure: dot_plot(figure, points, "Median similarity; 1 is no change"),
+        "The sections with most pairs. Cosine weighs words by their counts, and Jaccard counts each once.",
+        dot_height(commonest.height),
+    )
     columns = [
         Col("Section", lambda row: f"{row['form_family']}, item {row['item']}", is_text=True),
         Col("Pairs", "pairs", ",", listing=_pairs),

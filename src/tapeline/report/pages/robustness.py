@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tapeline.events.presentation import CLASS, STARS, Shown, shown_studies, side_by_side, with_error
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Links, Page, Row, Text, limits
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Links, Page, Row, Text, limits
 from tapeline.report.cells import MISSING
+from tapeline.report.charts import dot_height, dot_plot
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.robustness import CHECKS, SUMMARY, TONE
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
 ERRORS = "In percentage points. Standard errors in parentheses are CR2 by firm"
 
@@ -41,7 +43,10 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         own = checks.filter(study=study.study, dimension=study.dimension)
         yield Heading(f"By {study.by}")
         yield _summary_table(study, summary)
-        yield _means_table(study, own.filter(pl.col("label").is_in(list(study.classes))))
+        means = own.filter(pl.col("label").is_in(list(study.classes)))
+        if study.is_headline and (sizes := study.rows(means).filter(pl.col("estimate") > 0, outcome="abs_car")).height:
+            yield _chart(study, summary.select("variant").join(sizes, on="variant", maintain_order="left_right"))
+        yield _means_table(study, means)
         if (items := own.filter(~pl.col("label").is_in(list(study.classes)))).height:
             notes = "One regression on a constant and an indicator for each common item but 9.01, over all issuer-days."
             yield _slopes_table(study, "items", "Each item's own coefficient", "Item", items, notes)
@@ -69,6 +74,23 @@ def _verdict(study: Shown, summary: "pl.DataFrame") -> Text:
         + f" The order is reversed by: {'; '.join(reversals)}." * bool(len(reversals)),
         headline=True,
     )
+
+
+def _chart(study: Shown, sizes: "pl.DataFrame") -> Chart:
+    def draw(figure: "Figure") -> None:
+        from matplotlib.ticker import LogLocator, NullLocator
+
+        rows = sizes.select(place="variant", series="label", value=100 * sizes["estimate"])
+        axes = dot_plot(figure, rows, "Mean |CAR|, points")
+        axes.set_xscale("log")  # one bad print in an unscreened sample would flatten every other row
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.xaxis.set_major_formatter("{x:g}")
+
+    title = f"Mean |CAR| under each check, by {study.by}"
+    notes = f"On a log scale. The next table has the errors. {study.labels_note}"
+    height = dot_height(sizes["variant"].n_unique())
+    return Chart(study.name("robustness"), title, draw, notes, height, asset="robustness_summary")
 
 
 def _summary_table(study: Shown, summary: "pl.DataFrame") -> DataTable:

@@ -53,7 +53,7 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
     yield from _rejects(warehouse)
     yield from limits(
         "These are the filings that the settings name, and no random sample of EDGAR.",
-        bare and f"Filings with no document have returns, but no paragraphs or labels: {bare:,}.",
+        bare and f"Filings with no document can have returns, but have no paragraphs or labels: {bare:,}.",
         untimed and f"Filings with no acceptance time are placed by their date, and may be a day off: {untimed:,}.",
         by_calendar and f"Filings whose issuer's year end is unknown take the calendar year: {by_calendar:,}.",
     )

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
+from tapeline.report.charts import INK, dot_height, dot_plot
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
@@ -104,10 +105,20 @@ def _sections(warehouse: Warehouse, main: str) -> Iterator[Block]:
         + f" The other {documents - filings:,} have no words in the sections that are scored." * (documents > filings)
     )
     yield Heading("Tone by section")
+    means = means.join(largest, on=["form_family", "item"], how="semi", maintain_order="left")
+    place = means["form_family"] + ", item " + means["item"]
+    points = means.select(place=place, series="dictionary", value=100 * means["mean"])
+    yield Chart(
+        "tone_by_section",
+        "Mean tone by section and word list",
+        lambda figure: dot_plot(figure, points, "Mean tone, %").axvline(0, color=INK, linewidth=0.5),
+        "The sections that hold most of the text. Each word list has its own level, so compare sections within a list.",
+        dot_height(largest.height),
+    )
     yield DataTable(
         "tone_by_section",
         "Tone of the sections that hold most of the text",
-        means.join(largest, on=["form_family", "item"], how="semi", maintain_order="left"),
+        means,
         [
             Col("Section", lambda row: f"{row['form_family']}, item {row['item']}", is_text=True),
             LIST,
@@ -148,7 +159,7 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
         SELECT count(*), count(*) FILTER (sentences > 0), coalesce(sum(sentences), 0)::BIGINT
         FROM non_gaap_filings""").row(0)
     missed = warehouse.read("""
-        SELECT reason, count(*) AS filings, array_to_string(list(accession ORDER BY accession)[:2], ', ') AS examples
+        SELECT reason, count(*) AS filings
         FROM non_gaap_exclusions GROUP BY reason ORDER BY filings DESC, reason""")
     if not (reports := read + int(missed["filings"].sum())):
         return
@@ -161,7 +172,6 @@ def _non_gaap(warehouse: Warehouse, main: str | None, counted: str) -> Iterator[
         columns = [
             Col("Reason", "reason", is_text=True),
             Col("Filings", "filings", ",", listing=_left_out, total=True),
-            Col("Such as", "examples", is_text=True),
         ]
         notes = f"With the {read:,} that were read, these make up the {reports:,} 10-Ks and 10-Qs with a document."
         yield DataTable("non_gaap_exclusions", "The reports that are left out", missed, columns, notes)

@@ -146,7 +146,7 @@ def _point_in_time(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
 
 def _limits(warehouse: Warehouse, ladder: "pl.DataFrame", sample: "pl.DataFrame") -> list[Block]:
     scored, issuers, first, last, unknown, untimed, shared = warehouse.read("""
-        SELECT count(*), count(DISTINCT security), min(entry_date), max(entry_date), count(*) - count(material),
+        SELECT count(material), count(DISTINCT security), min(entry_date), max(entry_date), count(*) - count(material),
             count(*) FILTER (NOT is_time_known), count(*) - count(DISTINCT (security, entry_date))
         FROM ranking_scores JOIN (SELECT accession, security, is_time_known FROM events) USING (accession)""").row(0)
     untested = ladder.filter(~ladder["is_tested"]).select("name", "note").rows() if scored else []
@@ -157,7 +157,7 @@ def _limits(warehouse: Warehouse, ladder: "pl.DataFrame", sample: "pl.DataFrame"
         *(f"The ladder cannot measure the {name}. {note}" for name, note in untested),
         unknown and f"Scored filings with no known outcome, as after a delisting, are in no metric: {unknown:,}.",
         untimed and f"Filings with no acceptance time may enter a day late: {untimed:,}.",
-        shared and f"Filings that share an issuer, an entry day and so an outcome with another each count: {shared:,}.",
+        shared and f"Filings that repeat another's issuer and entry day, and so its outcome, count too: {shared:,}.",
         "No cost, spread or capacity is counted, so this is no trading strategy.",
         "The label is the size of a move and not its direction, and other news can be behind it.",
         "Prices, tickers and industry codes are as today's files give them.",
