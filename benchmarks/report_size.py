@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -68,23 +70,33 @@ def build(home: Path, label: str) -> None:
 def browse(folder: Path) -> None:
     largest = max((folder / "data" / "lists").iterdir(), key=lambda path: path.stat().st_size)
     with browser_page() as page:
-        for label, fragment in (("directory", ""), ("issuer", "#issuer=77"), ("largest list", f"#list={largest.stem}")):
-            page.goto("about:blank")
-            started = time.monotonic()
-            page.goto((folder / "issuers.html").as_uri() + fragment)
-            page.wait_for_selector("#view tbody tr")
-            print(f"Open the {label}: {time.monotonic() - started:.2f} s ({page.inner_text('#view figcaption')})")
-            if label != "issuer":
-                typed = """box => ["77", "771"].map(text => {
-                    const started = performance.now();
-                    box.value = text;
-                    box.oninput();
-                    return Math.round(performance.now() - started)})"""
-                print(
-                    "  Search: {} ms for the first key, {} ms for the next".format(
-                        *page.eval_on_selector("input", typed)
-                    )
-                )
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable")
+
+        @contextmanager
+        def timed(label: str) -> Iterator[None]:
+            def cpu() -> float:
+                return {m["name"]: m["value"] for m in devtools.send("Performance.getMetrics")["metrics"]}[
+                    "ProcessTime"
+                ]
+
+            wall, before = time.monotonic(), cpu()
+            yield
+            print(f"{label}: {time.monotonic() - wall:.2f} s, {cpu() - before:.2f} s of the page's CPU")
+
+        address = (folder / "issuers.html").as_uri()
+        page.goto((folder / "sample.html").as_uri())
+        for label, fragment in (
+            ("the directory", ""),
+            ("an issuer", "#issuer=77"),
+            ("a list", f"#list={largest.stem}"),
+        ):
+            with timed(f"Open {label}"):
+                page.goto(address + fragment)
+                page.wait_for_selector(f'#view[data-shown="{fragment}"]')
+            if label != "an issuer":
+                with timed(f"  Search {page.inner_text('#view figcaption')}"):
+                    page.fill("input", "issuer 771")
 
 
 def main(demo: Path) -> None:

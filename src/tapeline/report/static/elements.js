@@ -4,6 +4,7 @@
 const MISSING = "–";
 const ROWS_AT_A_TIME = 100;
 const received = new Map();
+const formats = new Map();
 
 /** Each file under data/ is one call of this. */
 function receive(name, data) {
@@ -51,10 +52,13 @@ function shown(value, format = "") {
   if (value == null || value === "") return MISSING;
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value !== "number" || !format) return String(value);
-  const digits = Number(format.match(/\d/) ?? 0);
-  const style = format.endsWith("%") ? "percent" : "decimal";
-  const options = { style, minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
-  return value.toLocaleString("en-US", options).replace("-", "−");
+  if (!formats.has(format)) {
+    const digits = Number(format.match(/\d/) ?? 0);
+    const style = format.endsWith("%") ? "percent" : "decimal";
+    const options = { style, minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" };
+    formats.set(format, new Intl.NumberFormat("en-US", options));
+  }
+  return formats.get(format).format(value).replace("-", "−");
 }
 
 function terms(items) {
