@@ -4,6 +4,7 @@ from typing import Any
 
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
+from tapeline.instruments.state import instruments_state
 from tapeline.settings.root import Settings
 from tapeline.warehouse.tables.labels import ANNOTATOR_LABELS, CONSENSUS, LABEL_UNITS, LABELS
 
@@ -34,8 +35,6 @@ def _allowed(settings: Settings) -> list[tuple[str, str, str]]:
 
 
 def _instruments(settings: Settings) -> Any:
-    from tapeline.instruments.labelling import instruments_state
-
     return instruments_state(settings.labelling)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import Rubric, load_rubrics
+from tapeline.instruments.state import instruments_state
 from tapeline.llm.models import training_cutoff
 from tapeline.settings.root import Settings
 from tapeline.warehouse.tables.freezes import FREEZES, INSTRUMENT_VERSIONS, TEST_LOOKS, VERSIONS_TRIED
@@ -30,8 +31,6 @@ def _rubrics(settings: Settings) -> dict[str, Rubric]:
 
 
 def _instruments(settings: Settings) -> Any:
-    from tapeline.instruments.labelling import instruments_state
-
     return instruments_state(settings.labelling)
 
 

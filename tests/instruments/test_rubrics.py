@@ -5,8 +5,8 @@ import pytest
 
 from projects import make_project
 from tapeline.errors import TapelineError
-from tapeline.instruments.labelling import instruments_state
 from tapeline.instruments.rubric import load_rubric, load_rubrics
+from tapeline.instruments.state import instruments_state
 
 DOCS = Path(__file__).parents[2] / "docs"
 CLIMATE = (DOCS / "climate_risk.toml").read_text()

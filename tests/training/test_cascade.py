@@ -11,8 +11,9 @@ from training.lessons import LEVELS, RUBRIC, SETTINGS, TOPICS, filings, labelled
 from projects import command, make_project, query, update
 from tapeline.errors import TapelineError
 from tapeline.fiscal_years import all_years
-from tapeline.instruments.labelling import instruments_state, label_texts
+from tapeline.instruments.labelling import label_texts
 from tapeline.instruments.preview import dry_run
+from tapeline.instruments.state import instruments_state
 from tapeline.report.blocks import Notice
 from tapeline.report.pages.students import PAGE
 from tapeline.settings.labelling import Labelling

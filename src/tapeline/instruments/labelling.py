@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from tapeline.errors import TapelineError, did_you_mean
+from tapeline.errors import TapelineError
 from tapeline.instruments.corpus import Corpus, given_corpus
 from tapeline.instruments.local_labels import credited, local_votes
 from tapeline.instruments.panel import Panel
-from tapeline.instruments.rubric import Rubric, load_rubrics, no_annotator
-from tapeline.instruments.students import cascade_student, left_for_llms, model_in_use, students_in_use
+from tapeline.instruments.rubric import Rubric, no_annotator
+from tapeline.instruments.students import cascade_student, left_for_llms, model_in_use
 from tapeline.llm.ledger import open_ledger
 from tapeline.llm.orders import Orders
-from tapeline.llm.provider import has_key
 from tapeline.progress import say
 from tapeline.project import Project
 from tapeline.settings.labelling import Annotator, Labelling
@@ -29,25 +27,6 @@ class Labelled:
     votes: pl.DataFrame
     """The unit, dimension, annotator, role, label and confidence."""
     gaps: list[str]
-
-
-def instruments_state(labelling: Labelling) -> Any:
-    """All in the settings and the environment that shapes the labels, for an asset's `uses`."""
-    rubrics = load_rubrics(labelling.rubrics)
-    for name in labelling.llm_rubrics or ():
-        if name not in rubrics:
-            raise TapelineError(f"[labelling] llm_rubrics: no rubric '{name}'; {did_you_mean(name, rubrics)}")
-    # Neither the budget nor an address is here: they cannot change a label that has been given.
-    llms = [[(llm.name, llm.max_output_tokens, has_key(llm)) for llm in group] for group in _groups(labelling)]
-    for name, student in students_in_use(labelling).items():
-        if name not in rubrics:
-            raise TapelineError(f"{student.folder}: it learnt '{name}', which [labelling] rubrics does not list")
-    students = [instrument_name(labelling, rubrics[name]) for name in students_in_use(labelling)]
-    return rubrics, llms, labelling.llm_rubrics, students
-
-
-def _groups(labelling: Labelling) -> list[Sequence[Annotator]]:
-    return [labelling.annotators, labelling.judges, [labelling.other_vendor] if labelling.other_vendor else []]
 
 
 def instrument_name(labelling: Labelling, rubric: Rubric) -> str:

@@ -12,10 +12,9 @@ from tapeline.instruments.corpus import Corpus
 from tapeline.instruments.rubric import Rubric
 from tapeline.llm.batches import collect
 from tapeline.llm.ledger import QUESTION, Ledger
-from tapeline.llm.models import Role
+from tapeline.llm.models import Role, has_key, key_variable
 from tapeline.llm.orders import Orders
 from tapeline.llm.prompt import Prompt
-from tapeline.llm.provider import has_key, key_variable
 from tapeline.llm.sender import Seat, Sender
 from tapeline.settings.labelling import Annotator, Labelling
 

@@ -75,6 +75,8 @@ def open_dispatches(home: Path) -> list[Dispatch]:
     for path in _folder(home).glob("*.json"):
         try:
             found.append(Dispatch.model_validate_json(path.read_bytes()))
+        except FileNotFoundError:  # the process that holds the ledger has just closed it
+            continue
         except ValidationError as error:
             raise TapelineError(f"{path}: the record of a batch is damaged: {error.errors()[0]['msg']}") from error
     return sorted(found, key=lambda dispatch: dispatch.created_at)

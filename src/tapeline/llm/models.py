@@ -1,5 +1,6 @@
 """What is known of each provider and its models, as of January 2027."""
 
+import os
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Literal
@@ -78,3 +79,12 @@ _CUTOFFS = {
 def training_cutoff(annotator: "Annotator") -> date | None:
     """The last day that the model may have read about, from the settings or the vendor; None when unknown."""
     return annotator.training_cutoff or _CUTOFFS.get(annotator.model)
+
+
+def key_variable(annotator: "Annotator") -> str | None:
+    return annotator.key_env or PROVIDERS[annotator.provider].key_env
+
+
+def has_key(annotator: "Annotator") -> bool:
+    variable = key_variable(annotator)
+    return variable is None or bool(os.environ.get(variable, "").strip())

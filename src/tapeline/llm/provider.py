@@ -12,7 +12,7 @@ from typing import Any, Literal
 import httpx2
 
 from tapeline.errors import TapelineError
-from tapeline.llm.models import PROVIDERS
+from tapeline.llm.models import key_variable
 from tapeline.llm.prompt import Prompt
 from tapeline.settings.labelling import Annotator
 
@@ -145,15 +145,6 @@ class Provider(ABC):
             yield
         except Exception as error:
             raise ProviderError(self.scrub(str(error) or repr(error)), error) from None
-
-
-def key_variable(annotator: Annotator) -> str | None:
-    return annotator.key_env or PROVIDERS[annotator.provider].key_env
-
-
-def has_key(annotator: Annotator) -> bool:
-    variable = key_variable(annotator)
-    return variable is None or bool(os.environ.get(variable, "").strip())
 
 
 def connect(annotator: Annotator) -> Provider:
