@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from tapeline.stats import agreement
+from tapeline.validation.exhibits import with_interval
 from tapeline.validation.sampling import draw_sample
 from tapeline.validation.scores import Scale, overall, reliability, score, score_merges, score_raters
 from tapeline.validation.verdict import judge
@@ -137,6 +138,8 @@ def test_ten_agreements_are_not_certain():
     found = overall(score(pairs, Scale(("a", "b"))))
     # Wilson's low end for ten of ten is 0.7225, and two equal classes agree by chance half the time.
     assert (found["agreement"].ci_low, found["kappa"].ci_low) == pytest.approx((0.7225, 0.445), abs=1e-3)
+    many = overall(score(from_counts({"aa": 1000, "bb": 1000}), SCALE))["kappa"]
+    assert with_interval(many.value, many.ci_low, many.ci_high) == "1.000 [0.996, 1.000]"
     ratings = pl.concat([pairs.with_row_index("unit_id")] * 3)
     for scores in (score(pairs, Scale(SCALE.classes, True), by_class=False), score_raters(ratings, SCALE)):
         assert all(one.ci_low < 0.8 and one.ci_high == pytest.approx(1) for one in scores)

@@ -54,20 +54,20 @@ class Prompt:
 
     @cached_property
     def preamble_hash(self) -> str:
-        return _digest(self.preamble)
+        return digest(self.preamble)
 
     def message(self, text: str, context: str = "", reader: str = "") -> str:
         """`context` is a judge's: the labels in dispute, as JSON. They are ordered by a hash of text and `reader`."""
-        seed = _digest(text)
+        seed = digest(text)
         tag = f"text-{seed[:8]}"  # a text cannot contain its own hash, so it cannot close the tag
         disputes = [
-            f"{name}: " + " | ".join(sorted(labels, key=lambda label: _digest(f"{seed} {reader} {name} {label}")))
+            f"{name}: " + " | ".join(sorted(labels, key=lambda label: digest(f"{seed} {reader} {name} {label}")))
             for name, labels in json.loads(context or "{}").items()
         ]
         return "\n".join([f"<{tag}>", text, f"</{tag}>", *(["", _DISPUTE, *disputes] if disputes else [])])
 
     def hash(self, message: str) -> str:
-        return _digest(self.preamble_hash + message)
+        return digest(self.preamble_hash + message)
 
 
 @dataclass(frozen=True)
@@ -116,5 +116,5 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]

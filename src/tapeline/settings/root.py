@@ -4,6 +4,7 @@ from pydantic import Field, PositiveInt
 
 from tapeline.settings.accruals import Accruals
 from tapeline.settings.cyber import Cyber
+from tapeline.settings.disclosure import Disclosure
 from tapeline.settings.edgar import Edgar
 from tapeline.settings.event_study import EventStudy
 from tapeline.settings.gold import Gold
@@ -41,4 +42,5 @@ class Settings(Section):
     tone: Tone = Tone()
     lawsuits: Lawsuits = Lawsuits()
     accruals: Accruals = Accruals()
+    disclosure: Disclosure = Disclosure()
     compute: Compute = Compute()

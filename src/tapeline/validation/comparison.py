@@ -10,7 +10,7 @@ import polars as pl
 
 from tapeline.fingerprint import fingerprint
 from tapeline.instruments.rubric import Dimension, Rubric
-from tapeline.report.cells import interval
+from tapeline.validation.exhibits import with_interval
 from tapeline.validation.population import SUBGROUPS, model_labels, population
 from tapeline.validation.references import Reference, new_to_student, references
 from tapeline.validation.scores import FEWEST_ISSUERS, Scale, Score, overall, reliability, score, score_merges
@@ -118,7 +118,7 @@ def _verdict(reference: Reference, dimension: Dimension, version: str, pairs: pl
     issuers, summary = pairs["issuer"].n_unique(), overall(scores)
     marks = {str(metric): mark for metric, mark in sorted(dimension.pass_marks.items())}
     figures = ", ".join(
-        f"{METRIC_NAMES[metric]} {interval(one.value, one.ci_low, one.ci_high)}"
+        f"{METRIC_NAMES[metric]} {with_interval(one.value, one.ci_low, one.ci_high)}"
         for metric in dict.fromkeys(["macro_f1", "kappa", *marks])
         if (one := summary.get(metric))
     )

@@ -40,8 +40,16 @@ def file_stem(*parts: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", "_".join(dict.fromkeys(parts)).lower())
 
 
+def with_interval(value: float | None, low: float | None, high: float | None) -> str:
+    """To two decimals, or as many more as tell the ends apart: [1.00, 1.00] would claim certainty."""
+    if low is None or high is None:
+        return interval(value, low, high)
+    digits = next((n for n in range(2, 6) if f"{low:.{n}f}" != f"{high:.{n}f}"), 2)
+    return interval(value, low, high, f".{digits}f")
+
+
 def estimate(title: str, metric: str) -> Col:
-    return Col(title, lambda row: interval(row[metric], row[f"{metric}_low"], row[f"{metric}_high"]))
+    return Col(title, lambda row: with_interval(row[metric], row[f"{metric}_low"], row[f"{metric}_high"]))
 
 
 def spread(scores: pl.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pl.DataFrame:

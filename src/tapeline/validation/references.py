@@ -13,7 +13,7 @@ from tapeline.warehouse.store import Warehouse
 FILER_ITEMS = "filer_items"
 
 # A reference can only lift a block that came from one of no higher standing. The filer's items, at 1, are always there.
-_SOURCES = {
+SOURCES = {
     "person": (3, "labelled by people"),
     "unstated": (3, "of unstated source"),
     "simulated": (3, "labelled by simulation"),
@@ -73,7 +73,7 @@ def new_to_student(reference: Reference, units: pl.DataFrame, learnt: pl.DataFra
 def _gold(gold: pl.DataFrame) -> Iterator[Reference]:
     tuned_on = gold.filter(split="development")["issuer"].implode()
     for (name, dimension, split), rows in gold.group_by("gold_set", "dimension", "split"):
-        standings, sources = zip(*(_SOURCES[kind] for kind in sorted(rows["source_kind"].unique())), strict=True)
+        standings, sources = zip(*(SOURCES[kind] for kind in sorted(rows["source_kind"].unique())), strict=True)
         is_weighted = not rows["weight"].has_nulls()
         caveats = [
             "Units are weighted by the inverse of their chance of being drawn."

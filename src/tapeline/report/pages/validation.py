@@ -1,13 +1,26 @@
-"""How well the labels agree with their references, and the record of how they came to be."""
+"""How well the labels agree with their references."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tapeline.instruments.rubric import Dimension, Rubric, load_rubrics
-from tapeline.llm.models import training_cutoff
-from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Notice, Page, Row, Text
+from tapeline.disclosure.sources import READS
+from tapeline.instruments.rubric import Dimension, Rubric
+from tapeline.report.blocks import (
+    Block,
+    Chart,
+    Col,
+    DataTable,
+    Heading,
+    Links,
+    Notice,
+    Page,
+    Row,
+    Terms,
+    Text,
+    limits,
+)
 from tapeline.report.charts import INK
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -16,38 +29,86 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-READS = [
-    *("label_status", "gold_metrics", "reference_metrics", "reference_verdicts", "calibration", "coder_agreement"),
-    *("probe_agreement", "gold_sets", "instrument_versions", "versions_tried", "freezes", "test_looks"),
-    *("label_units", "filings", "labels"),
-]
+    from tapeline.disclosure.record import Record
 
-_VERSIONS = """
-    WITH frozen AS (
-        SELECT version, min(frozen_at) AS frozen_at, min(frozen_at) FILTER (cause = 'returns') AS met_at
-        FROM freezes WHERE rubric = $rubric GROUP BY version)
-    SELECT version, annotators,
-        version IN (SELECT version FROM instrument_versions WHERE rubric = $rubric) AS is_present,
-        first_used_at::DATE AS first_used, frozen_at::DATE AS frozen, met_at::DATE AS met_returns,
-        coalesce(coalesce(met_at, first_used_at) > min(met_at) OVER (), false) AS is_revised
-    FROM versions_tried LEFT JOIN frozen USING (version) WHERE rubric = $rubric ORDER BY first_used_at"""
-
-_LOOKS = """
-    SELECT dimension, reference, count(DISTINCT look) AS looks, count(DISTINCT version) AS versions,
-        count(DISTINCT look) FILTER (outcome = 'missed') AS misses, min(looked_at)::DATE AS first_look,
-        max(looked_at)::DATE AS last_look
-    FROM test_looks WHERE rubric = $rubric GROUP BY dimension, reference ORDER BY dimension, reference"""
+LEAST_IN_SUBGROUP = 50
 
 
 def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
-    in_use = warehouse.read("SELECT rubric FROM label_units UNION SELECT rubric FROM gold_sets")["rubric"]
-    for rubric in load_rubrics(settings.labelling.rubrics).values():
-        if rubric.name in in_use:
-            yield Heading(f"{rubric.name}: {rubric.title}")
-            for dimension in rubric.dimensions:
-                yield from _dimension(warehouse, rubric, dimension)
-            yield from _hindsight(warehouse, settings, rubric)
-            yield from (table for table in _records(warehouse, rubric.name) if not table.rows.is_empty())
+    from tapeline.disclosure.record import records
+
+    if not (in_use := list(records(warehouse, settings))):
+        return
+    yield Heading("Method")
+    yield _method()
+    yield Links([("Who labelled what, the freeze and the versions tried", "instruments.html")])
+    for record in in_use:
+        yield Heading(f"{record.rubric.name}: {record.rubric.title}")
+        yield from _sample(record)
+        for dimension in record.rubric.dimensions:
+            yield from _dimension(warehouse, record.rubric, dimension)
+        yield from (table for table in _stability(warehouse, record.rubric.name) if not table.rows.is_empty())
+    yield from limits(
+        *(limit for record in in_use for limit in _limits(record)),
+        "Agreement with a reference is not truth: an error that the labels and the reference share is not counted.",
+    )
+
+
+def _method() -> Terms:
+    from tapeline.validation.scores import FEWEST_ISSUERS, FEWEST_TO_RESAMPLE
+    from tapeline.validation.verdict import FEWEST_TO_VALIDATE
+
+    return Terms(
+        [
+            (
+                "Comparison",
+                "The models' labels, before any correction, against the best test split: people's labels first, then a "
+                "model's or a filer's, then the filer's item numbers. A sampled unit is weighted by the inverse of its "
+                "chance of being drawn.",
+            ),
+            (
+                "Measures",
+                "Precision is the share of a label's units that the reference agrees with, and recall the share of a "
+                "class that gets its label. Macro-F1 gives every class the same weight. Kappa and alpha are agreement "
+                "beyond chance. Accuracy is left out, as it hides rare classes.",
+            ),
+            (
+                "Intervals",
+                "95%, from a bootstrap of issuers. A class's are widened to Wilson's, and so are the others when there "
+                f"are fewer than {FEWEST_TO_RESAMPLE} agreements or disagreements.",
+            ),
+            (
+                "Verdict",
+                f"Labels are validated if they meet their pass marks on at least {FEWEST_TO_VALIDATE} test units "
+                f"from {FEWEST_ISSUERS} issuers. Labels that miss a mark enter no study. The rest enter marked as not "
+                "validated.",
+            ),
+        ]
+    )
+
+
+def _sample(record: "Record") -> Iterator[DataTable]:
+    import polars as pl
+
+    from tapeline.disclosure.provenance import DECISIONS, corrections
+    from tapeline.disclosure.wording import counted, sentences
+    from tapeline.validation.exhibits import progress_table
+
+    rubric, units = record.rubric, record.units
+    counts = {(dimension, agreement): count for dimension, agreement, count in record.decisions.rows()}
+    outcomes = [outcome for outcome in DECISIONS if outcome in record.decisions["agreement"]]
+    by_dimension = {f"{d.name}_units": [counts.get((d.name, one), 0) for one in outcomes] for d in rubric.dimensions}
+    columns = [Col("Outcome", lambda row: DECISIONS[row["outcome"]], is_text=True)]
+    columns += [Col(d.name, f"{d.name}_units", ",", total=True) for d in rubric.dimensions]
+    notes = sentences(
+        f"Of {counted(units['units'], rubric.unit)} in the rubric's scope, from {counted(units['issuers'], 'issuer')}. "
+        "A unit without a label is in no score and no study. Each table below says what else it leaves out.",
+        corrections(record),
+    )
+    rows = pl.DataFrame({"outcome": outcomes} | by_dimension)
+    tables = [DataTable(f"label_sample_{rubric.name}", f"Units of {rubric.name}", rows, columns, notes)]
+    tables.append(progress_table(record.warehouse, rubric.name))
+    yield from (table for table in tables if not table.rows.is_empty())
 
 
 def _dimension(warehouse: Warehouse, rubric: Rubric, dimension: Dimension) -> Iterator[Block]:
@@ -55,6 +116,8 @@ def _dimension(warehouse: Warehouse, rubric: Rubric, dimension: Dimension) -> It
 
     key = {"rubric": rubric.name, "dimension": dimension.name}
     where, subject = "WHERE rubric = $rubric AND dimension = $dimension", exhibits.subject(**key)
+    if len(rubric.dimensions) > 1:
+        yield Heading(dimension.name, level=3)
     status, note = warehouse.read(f"SELECT status, note FROM label_status {where}", **key).row(0)
     yield (Text if status == "validated" else Notice)(f"{subject}. {note}", headline=True)
     verdicts = warehouse.read(
@@ -70,9 +133,6 @@ def _dimension(warehouse: Warehouse, rubric: Rubric, dimension: Dimension) -> It
         if place == 0:
             yield exhibits.confusion_table(scores, verdict, dimension)
             yield from _details(warehouse, verdict, subject)
-    [corrected] = warehouse.read(f"SELECT count(*) FROM labels {where} AND agreement = 'corrected'", **key).row(0)
-    if corrected:
-        yield Text(f"Labels of {subject} that were given in review: {corrected:,}. No score on this page counts them.")
 
 
 def _details(warehouse: Warehouse, verdict: Row, subject: str) -> Iterator[Block]:
@@ -91,6 +151,7 @@ def _details(warehouse: Warehouse, verdict: Row, subject: str) -> Iterator[Block
             partial(draw_reliability, bins),
             f"{against} A point is a tenth of the confidence scale, with its 95% interval and its number of units. "
             f"Below the diagonal the labels are overconfident. The expected calibration error is {error:.3f}.",
+            asset="calibration",
         )
 
 
@@ -104,28 +165,9 @@ def draw_reliability(bins: "pl.DataFrame", figure: "Figure") -> None:
     axes.set(xlim=(0, 1.02), ylim=(0, 1.08), xlabel="Mean confidence", ylabel="Share that agrees with the reference")
 
 
-def _hindsight(warehouse: Warehouse, settings: Settings, rubric: Rubric) -> Iterator[Block]:
-    for annotator in settings.labelling.annotators if settings.labelling.uses_llms(rubric.name) else ():
-        if (cutoff := training_cutoff(annotator)) is None:
-            yield Text(f"The training cutoff of {annotator.name} is unknown, so it may have read about any filing.")
-            continue
-        earlier, units = warehouse.read(
-            """SELECT count(*) FILTER (filing_date <= $cutoff), count(*)
-               FROM label_units JOIN filings USING (accession) WHERE rubric = $rubric""",
-            cutoff=cutoff,
-            rubric=rubric.name,
-        ).row(0)
-        if earlier:
-            yield Notice(
-                f"{earlier:,} of {units:,} units were filed before the training cutoff of {annotator.name}, {cutoff}. "
-                "It may have read what happened next."
-            )
+def _stability(warehouse: Warehouse, rubric: str) -> Iterator[DataTable]:
+    from tapeline.validation.exhibits import coder_table, summary_table
 
-
-def _records(warehouse: Warehouse, rubric: str) -> Iterator[DataTable]:
-    from tapeline.validation.exhibits import coder_table, progress_table, summary_table
-
-    yield progress_table(warehouse, rubric)
     yield coder_table(warehouse, rubric)
     yield summary_table(
         f"probes_{rubric}",
@@ -135,27 +177,34 @@ def _records(warehouse: Warehouse, rubric: str) -> Iterator[DataTable]:
         "Agreement with the first labels, on a random sample. masked hides names, tickers and dates; other_vendor "
         "changes the model; repeat changes nothing. It shows stability, not accuracy.",
     )
-    columns = [Col("Version", "version", is_text=True), Col("Annotators", "annotators", is_text=True)]
-    columns += [Col("In use", "is_present"), Col("First used", "first_used"), Col("Frozen", "frozen")]
-    columns += [Col("Met returns", "met_returns"), Col("Revised after seeing returns", "is_revised")]
-    yield DataTable(
-        f"versions_{rubric}",
-        f"Every version of {rubric} that was tried",
-        warehouse.read(_VERSIONS, rubric=rubric),
-        columns,
-        "A version is a rubric's wording and its annotators. It is frozen when it is first scored on a test split, or "
-        "when its labels first meet returns. Dates are UTC.",
-    )
-    columns = [Col("Dimension", "dimension", is_text=True), Col("Reference", "reference", is_text=True)]
-    columns += [Col("Looks", "looks"), Col("Versions", "versions"), Col("Misses", "misses")]
-    yield DataTable(
-        f"looks_{rubric}",
-        f"Looks at the test splits of {rubric}",
-        warehouse.read(_LOOKS, rubric=rubric),
-        [*columns, Col("First", "first_look"), Col("Last", "last_look")],
-        "A look is new when the version, the units or any label on either side differs. Scores that follow many "
-        "versions' looks at one split are optimistic.",
-    )
 
 
-PAGE = Page("validation", "Validation", 20, READS, blocks)
+def _limits(record: "Record") -> Iterator[str]:
+    from tapeline.disclosure import findings
+
+    scored = {dimension.name for dimension, _, _ in record.headlines}
+    for dimension in (one.name for one in record.rubric.dimensions if one.name not in scored):
+        yield f"No test split has been scored for {record.subject(dimension)}, so its rate of error is unknown."
+    yield from findings.reference_limits(record)
+    yield findings.systematic_error(record)
+    weakest = record.read(
+        """SELECT dimension, breakdown, part, value, reference_metrics.units FROM reference_metrics
+           JOIN reference_verdicts USING (rubric, dimension, reference, split)
+           WHERE rubric = $rubric AND is_headline AND breakdown IN ('year', 'industry', 'length')
+               AND metric = 'macro_f1' AND reference_metrics.units BETWEEN $least AND reference_verdicts.units - 1
+           QUALIFY row_number() OVER (PARTITION BY dimension ORDER BY value, breakdown, part) = 1 ORDER BY dimension""",
+        least=LEAST_IN_SUBGROUP,
+    )
+    for name, breakdown, part, value, units in weakest.rows():
+        yield (
+            f"Of the subgroups with {LEAST_IN_SUBGROUP} test units, {record.subject(name)} does worst in {breakdown} "
+            f"{part}: macro-F1 {value:.2f} on {units:,}. The lowest of many figures is low partly by chance."
+        )
+    if (record.looks["versions"] > 1).any():
+        yield f"Several versions of {record.rubric.name} were scored on one test split, so its score is optimistic."
+    if known := findings.hindsight(record):
+        yield f"The LLMs that labelled {record.rubric.name} may have read what happened next. {known}"
+
+
+QUESTION = "How well do the labels agree with an independent reference, and may they enter the studies?"
+PAGE = Page("validation", "Validation", 20, [*READS, "calibration"], blocks, QUESTION)
