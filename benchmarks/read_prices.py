@@ -37,9 +37,14 @@ def with_pandas(path: Path) -> pd.DataFrame:
 
 
 def timed(work: Callable[[], object]) -> str:
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return f"{time.perf_counter() - wall:6.2f} s ({time.process_time() - cpu:5.2f} s CPU)"
+    """The best of three."""
+    walls, cpus = [], []
+    for _ in range(3):
+        wall, cpu = time.perf_counter(), time.process_time()
+        work()
+        walls.append(time.perf_counter() - wall)
+        cpus.append(time.process_time() - cpu)
+    return f"{min(walls):6.2f} s ({min(cpus):5.2f} s CPU)"
 
 
 def main(securities: int) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser
 
 from tapeline.filings.cover import cover_date
+from tapeline.filings.metadata import ACCESSION
 from tapeline.filings.source import UnusableFiling, decode, read_filing
 from tapeline.filings.submission import main_document
 
@@ -54,7 +55,7 @@ def citations(text: str) -> tuple[list[str], list[date]]:
     """The accession numbers in the text, and the days on which it says that a Form 8-K was filed."""
     text = re.sub(r"[‐-―]", "-", " ".join(text[:LONGEST_TEXT].split()))
     days = {day for pattern in _CITATIONS for written in pattern.findall(text) if (day := cover_date(written))}
-    return sorted(set(re.findall(r"\b\d{10}-\d\d-\d{6}\b", text))), sorted(days)
+    return sorted(set(re.findall(rf"\b{ACCESSION}\b", text))), sorted(days)
 
 
 def read_citations(path: Path) -> dict[str, list[str]]:

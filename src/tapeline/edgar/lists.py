@@ -18,8 +18,9 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from tapeline.edgar.client import Absent, EdgarClient
-from tapeline.filings.forms import form_family
+from tapeline.filings.metadata import ACCESSION
 from tapeline.filings.source import UnusableFiling, gunzip
+from tapeline.ingest.index import form_families
 from tapeline.time_zone import NEW_YORK
 from tapeline.warehouse.tables.edgar import EDGAR_LISTINGS
 
@@ -27,12 +28,11 @@ Parsed = TypeVar("Parsed")
 
 FEED_PAGE = 100
 FEED_DEPTH = 5100
-LONGEST_TITLE = 400  # a company's name has at most 150 characters, and edgartools is slow on a long title
+LONGEST_TITLE = 400  # real ones are far shorter, and edgartools' pattern is very slow on a long one
 # A filing begun after this takes the next business day's date, and may enter the feed only then, at its old position.
 CUT_OFF = time(17, 30)
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
-_ACCESSION = r"\d{10}-\d{2}-\d{6}"
 _UNITS = {"KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30}
 
 
@@ -65,9 +65,8 @@ def _parser(parse: Callable[[bytes], Parsed]) -> Callable[[bytes], Parsed]:
 
 def _listed(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows of the forms that Tapeline reads, with the columns of `edgar_listings`."""
-    families = {form: form_family(form) for form in rows["form"].unique()}
-    rows = rows.with_columns(form_family=pl.col("form").replace_strict(families, default=None, return_dtype=pl.String))
-    rows = rows.filter(pl.col("form_family").is_not_null(), pl.col("accession").str.contains(f"^{_ACCESSION}$"))
+    rows = rows.with_columns(form_family=form_families(rows["form"]))
+    rows = rows.filter(pl.col("form_family").is_not_null(), pl.col("accession").str.contains(f"^{ACCESSION}$"))
     empty = EDGAR_LISTINGS.frame()
     rows = pl.concat([empty, rows], how="diagonal_relaxed").select(empty.columns).cast(empty.schema)
     # One accession can be listed under two forms.
@@ -164,7 +163,7 @@ def parse_index(body: bytes) -> pl.DataFrame:
     """A master index, daily or quarterly. edgartools' reader would skip the first three filings of a daily one."""
     text = (gunzip(io.BytesIO(body)) if body.startswith(b"\x1f\x8b") else body).decode("latin-1")
     _, rows = re.split(r"(?m)^CIK\|Company Name\|.*\n-+\s*$", text)
-    pattern = rf"^(?<cik>\d+)\|.*\|(?<form>[^|]*)\|(?<filed>[\d-]+)\|[^|]*/(?<accession>{_ACCESSION})\.txt\s*$"
+    pattern = rf"^(?<cik>\d+)\|.*\|(?<form>[^|]*)\|(?<filed>[\d-]+)\|[^|]*/(?<accession>{ACCESSION})\.txt\s*$"
     fields = pl.Series(rows.strip().split("\n") if rows.strip() else [], dtype=pl.String).str.extract_groups(pattern)
     table = fields.struct.unnest()
     if len(table) and table["accession"][-1] is None:

@@ -10,7 +10,7 @@ from tapeline.errors import TapelineError
 from tapeline.events.cars import next_trading_day
 from tapeline.events.study import MAX_CLASSES
 from tapeline.market.calendar import with_trading_days
-from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, normal_ticker
+from tapeline.market.symbols import PERMNO_HEADINGS, TICKER_HEADINGS, normal_tickers
 from tapeline.tabular.cells import keyword
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import Field, open_table, positions, require_values, typed
@@ -57,9 +57,7 @@ def list_events(
                 f"{sheet.path}: times of day need the NYSE's calendar; give each event's day 0 as a date"
             )
         day0 = with_trading_days(table.with_columns(filing_date="date"), sessions)["day0"]
-    spellings = table["security"].unique()
-    security = pl.col("security").replace(spellings, pl.select(normal_ticker(pl.lit(spellings))).to_series())
-    return table.select("event_id", security, day0.alias("day0"), "label", "row")
+    return table.select("event_id", normal_tickers(table["security"]), day0.alias("day0"), "label", "row")
 
 
 def _with_times_apart(sheet: Sheet) -> Sheet:

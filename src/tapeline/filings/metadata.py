@@ -13,7 +13,7 @@ from tapeline.filings.source import UnusableFiling, check_usable
 from tapeline.filings.submission import header_text, main_document
 from tapeline.time_zone import NEW_YORK
 
-__all__ = ["Metadata", "describe", "form_family", "parse_header"]
+ACCESSION = r"\d{10}-\d\d-\d{6}"
 
 # Each field's name in the `.txt` layout and in the tagged layout.
 _FIELDS = {
@@ -107,7 +107,7 @@ def _header(text: str, registrant: int | None) -> Metadata:
     listed = _PATTERNS["items"].findall(text) if form_family(form) == "8-K" else []
     codes = (_item_code(entry.strip(), filed.date() if filed else None) for entry in listed)
     return Metadata(
-        accession=_matching(r"\d{10}-\d\d-\d{6}", _field("accession", text)),
+        accession=_matching(ACCESSION, _field("accession", text)),
         cik=cik,
         ciks=tuple(parties),
         company=_field("company", party) or None,

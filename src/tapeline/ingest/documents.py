@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tapeline.filings.metadata import Metadata, describe, form_family
+from tapeline.filings.forms import form_family
+from tapeline.filings.metadata import Metadata, describe
 from tapeline.filings.source import UnusableFiling, read_filing
 from tapeline.ingest.accessions import find_accession
 from tapeline.ingest.raw_store import store_raw

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from tapeline.errors import TapelineError
-from tapeline.filings.metadata import form_family
+from tapeline.filings.forms import form_family
 from tapeline.ingest.accessions import accession_in_cell
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import NOT_AVAILABLE, Field, read_table, refuse_rows
@@ -39,8 +39,6 @@ def read_index(file: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
     written = pl.col("accession")
     # EDGAR's own indexes give the accession only as part of a file name.
     accession = pl.coalesce(written, "path").map_elements(accession_in_cell, pl.String)
-    form = pl.col("form").str.to_uppercase()
-    families = {name: form_family(name) for name in rows.select(form.drop_nulls().unique()).to_series()}
     return rows.with_columns(
         file=pl.lit(str(file)),
         accession=accession,
@@ -49,11 +47,17 @@ def read_index(file: Path, date_order: DateOrder | None = None) -> pl.DataFrame:
             lambda path: str((file.parent / path.replace("\\", "/")).resolve()), pl.String
         ),
         ticker=pl.col("ticker").str.to_uppercase(),
-        form=form,
-        form_family=form.replace_strict(families, default=None, return_dtype=pl.String),
+        form=pl.col("form").str.to_uppercase(),
+        form_family=form_families(rows["form"]),
         items=_item_codes(pl.col("items")),
         sic=pl.col("sic").cast(pl.String).str.zfill(4),
     )
+
+
+def form_families(forms: pl.Series) -> pl.Series:
+    """`form_family` for a column."""
+    families = {form: form_family(form) for form in forms.unique().drop_nulls()}
+    return forms.replace_strict(families, default=None, return_dtype=pl.String)
 
 
 def _item_codes(items: pl.Expr) -> pl.Expr:

@@ -5,6 +5,7 @@ from functools import cache
 
 import polars as pl
 
+from tapeline.tabular.dates import INSTANT
 from tapeline.time_zone import NEW_YORK
 
 EDGAR_OPENS = time(6)
@@ -17,9 +18,8 @@ def trading_days() -> pl.DataFrame:
 
     end = f"{datetime.now(UTC).year + 2}-12-31"
     schedule = exchange_calendars.get_calendar("XNYS", start="1980-01-01", end=end).schedule
-    instant = pl.Datetime("us", "UTC")
     return pl.from_pandas(schedule.reset_index(names="date")).select(
-        pl.col("date").cast(pl.Date), open_at=pl.col("open").cast(instant), close_at=pl.col("close").cast(instant)
+        pl.col("date").cast(pl.Date), open_at=pl.col("open").cast(INSTANT), close_at=pl.col("close").cast(INSTANT)
     )
 
 

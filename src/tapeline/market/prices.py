@@ -14,7 +14,7 @@ import polars as pl
 from tapeline.errors import TapelineError
 from tapeline.market.files import table_files
 from tapeline.market.price_layouts import VALUES, PriceFile, price_file, read_price_files
-from tapeline.market.symbols import normal_ticker, ticker_in_file_name
+from tapeline.market.symbols import normal_tickers, ticker_in_file_name
 from tapeline.tabular.dates import DateOrder
 from tapeline.tabular.read import refuse_rows, require_values
 from tapeline.tabular.sheet import Sheet
@@ -80,9 +80,7 @@ def _prices(given: Iterable[PriceFile], days: pl.Series, closes_are_adjusted: bo
 def _stacked(tables: dict[int, pl.DataFrame]) -> pl.DataFrame:
     """The files' rows end to end, each with the number of its file."""
     numbers = np.repeat(np.array(list(tables), np.uint32), [table.height for table in tables.values()])
-    table = pl.concat(tables.values())
-    empty = [pl.lit(None, column.dtype).alias(column.name) for column in table if not column.count()]
-    return table.with_columns(*empty, file=numbers).rechunk()
+    return pl.concat(tables.values(), rechunk=False).with_columns(file=numbers)
 
 
 def _gives_returns(has: frozenset[str]) -> bool:
@@ -145,13 +143,10 @@ def _bars(files: Sequence[Path], table: pl.DataFrame, has: frozenset[str], days:
 
 def _named(table: pl.DataFrame) -> pl.DataFrame:
     """Add `security`: the permno if there is one, else the ticker, else the CIK."""
-    spellings = table["ticker"].unique().drop_nulls()
-    normal = pl.select(normal_ticker(pl.lit(spellings))).to_series()
-    if not normal.equals(spellings):
-        table = table.with_columns(pl.col("ticker").replace(spellings, normal))
+    table = table.with_columns(normal_tickers(table["ticker"]))
     if table["permno"].count():
         return table.with_columns(security=pl.col("permno").cast(pl.String))
-    return table.with_columns(security="ticker" if len(spellings) else pl.format("CIK{}", "cik"))
+    return table.with_columns(security="ticker" if table["ticker"].count() else pl.format("CIK{}", "cik"))
 
 
 def _with_adjusted_closes(table: pl.DataFrame, has: frozenset[str]) -> pl.DataFrame:

@@ -23,6 +23,13 @@ def normal_ticker(ticker: pl.Expr) -> pl.Expr:
     return identifier(name).str.replace_all(r"[./ _-]+", "-")
 
 
+def normal_tickers(tickers: pl.Series) -> pl.Series:
+    """`normal_ticker` for a long column with few distinct values."""
+    spellings = tickers.unique().drop_nulls()
+    normal = pl.select(normal_ticker(pl.lit(spellings))).to_series()
+    return tickers if normal.equals(spellings) else tickers.replace(spellings, normal)
+
+
 def stated_ticker(ticker: pl.Expr) -> pl.Expr:
     """The ticker in a filing's field for one, which may list several or say that there is none."""
     first = ticker.str.extract(r"^\s*([^,;]+)")

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from tapeline.errors import TapelineError
@@ -49,7 +50,7 @@ def read_together(batch: Sequence[Path], fields: Sequence[Field]) -> tuple[tuple
         joined = b"".join([files[0][:start], *(memoryview(data)[start:] for data in files)])
         sheet = delimited_sheet(batch[0], joined, wanted(fields))
         cells, plain = sheet.cells.collect(), plain_types(sheet.header, fields)
-        counts = [data.count(b"\n") - 1 for data in files]
+        counts = [np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) - 1 for data in files]
         if cells.height != sum(counts) or not plain or any(cells[str(i)].dtype != dtype for i, dtype in plain.items()):
             return None
         table = typed(sheet, fields)
@@ -57,7 +58,7 @@ def read_together(batch: Sequence[Path], fields: Sequence[Field]) -> tuple[tuple
         return None
     if any(table[field.name].has_nulls() for field in fields if field.required):  # it may be a file's row of totals
         return None
-    before = pl.Series([0, *accumulate(counts)])
-    edges = table[ROW].search_sorted(before + 2)
-    table = table.with_columns(table[ROW] - before.gather(before.search_sorted(table[ROW] - 2, side="right") - 1))
-    return sheet.header, [table.slice(first, last - first) for first, last in pairwise(edges)]
+    before, rows = np.cumsum([0, *counts]), table[ROW].to_numpy()
+    edges = np.searchsorted(rows, before + 2)  # a file's first row is its row 2
+    table = table.with_columns(pl.Series(ROW, rows - np.repeat(before[:-1], np.diff(edges))))
+    return sheet.header, [table.slice(first, last - first) for first, last in pairwise(edges.tolist())]

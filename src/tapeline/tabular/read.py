@@ -129,11 +129,9 @@ def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None
         for field, column in columns.items()
         if column.values.null_count() < len(rows)
     ]
-    table = pl.DataFrame([*filled, rows])
-    table = table.select(
-        *(f.name if f.name in table else pl.lit(None, DTYPES[f.kind]).alias(f.name) for f in fields), ROW
-    )
-    return _without_empty_rows(table)
+    table = _without_empty_rows(pl.DataFrame([*filled, rows]))
+    empty = [pl.lit(None, DTYPES[field.kind]).alias(field.name) for field in fields if field.name not in table]
+    return table.with_columns(empty)[[*(field.name for field in fields), ROW]]
 
 
 def refuse_rows(path: Path | str, table: pl.DataFrame, faulty: pl.Expr, column: str, cause: str) -> None:
@@ -166,8 +164,10 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
     except pl.exceptions.PolarsError as error:
         raise unreadable(sheet.path, error) from error
     if texts := [name for name, dtype in cells.schema.items() if dtype in (pl.String, pl.Categorical, pl.Enum)]:
-        trimmed = pl.col(texts).cast(pl.String).str.strip_chars()
-        cells = cells.with_columns(pl.when(trimmed != "").then(trimmed))
+        cells = cells.with_columns(pl.col(texts).cast(pl.String).str.strip_chars())
+        cells = cells.with_columns(
+            pl.when(pl.col(name) != "").then(name) for name in texts if (cells[name] == "").any()
+        )
     cells = _without_empty_rows(cells)
     if sheet.format == "frame" or len(wanted) == 1:
         return cells
@@ -179,6 +179,8 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
 def _without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
     if any(not column.has_nulls() for column in table if column.name != ROW):
         return table
+    if table.columns == [ROW]:
+        return table.clear()
     return table.filter(~pl.all_horizontal(pl.exclude(ROW).is_null()))
 
 
@@ -199,7 +201,7 @@ def _column(sheet: Sheet, field: Field, copies: Sequence[pl.Series], rows: pl.Se
     if values.dtype != pl.String:
         has_nan = values.dtype.is_float() and math.isnan(values.sum())  # a sum is far quicker than a query
         return replace(column, values=values.fill_nan(None)) if has_nan else column
-    if sheet.format != "frame" and values.str.contains("^['=]").any():
+    if sheet.format != "frame" and any(values.str.starts_with(mark).any() for mark in "'="):
         # ="007" is how a CSV file makes a spreadsheet keep the zeros.
         cell = unescape_formulas(pl.first().str.replace('^="([^"]+)"$', "$1"))
         values = values.to_frame().select(cell.str.strip_chars()).to_series()
