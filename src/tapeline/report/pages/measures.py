@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from tapeline.events.presentation import STARS, with_error
 from tapeline.events.wording import window_name
 from tapeline.instruments.rubric import BUILT_IN, Rubric, load_rubrics
-from tapeline.report.blocks import Block, Bullets, Col, DataTable, Heading, Notice, Page, Row, Text
+from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Row, Text, limits
 from tapeline.settings.event_study import EventStudy
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -21,12 +21,16 @@ SUMMARY = """
         avg((value > 0)::INTEGER) AS share_positive
     FROM filing_measures JOIN filings USING (accession) WHERE rubric = $rubric GROUP BY ALL"""
 
+FLOW = """
+    WITH measured AS (SELECT DISTINCT accession, true AS is_measured FROM filing_measures WHERE rubric = $rubric),
+    unpriced AS (FROM car_exclusions WHERE model = $model AND window_start = $first AND window_end = $last)
+    SELECT form_family AS form, count(*) AS filings,
+        CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
+             ELSE 'No measure: it has none of the sections that the rubric reads.' END AS outcome
+    FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
+    WHERE form_family = $form GROUP BY ALL ORDER BY outcome NOT LIKE 'Measured%', filings DESC, outcome"""
+
 MEASURE = ["form", "dimension", "estimand", "label"]
-LIMITS = (
-    "The slopes take the labels as true. Label error is corrected only for the class means of the event study.",
-    "Each slope is a regression of its own, and no p-value is corrected for their number.",
-    "A slope is an association. A filing holds much else, and other news can fall in the same window.",
-)
 
 
 def _name(row: Row) -> str:
@@ -37,38 +41,50 @@ NAME = Col("Measure", _name, is_text=True)
 
 
 def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
-    shown = [
-        block
-        for rubric in load_rubrics(settings.labelling.rubrics).values()
-        for block in _of(warehouse, settings, rubric)
-    ]
-    if shown:
-        yield Text(
-            "A rubric that labels paragraphs gives each filing a share for every label, and a mean level on an ordinal "
-            "dimension. Each is then set against the filing's cumulative abnormal return (CAR)."
-        )
-        yield from shown
-        yield Heading("Limits")
-        yield Bullets(LIMITS)
-
-
-def _of(warehouse: Warehouse, settings: Settings, rubric: Rubric) -> Iterator[Block]:
-    summary = _in_order(warehouse.read(SUMMARY, rubric=rubric.name), rubric)
-    if summary.is_empty():
+    rubrics = load_rubrics(settings.labelling.rubrics).values()
+    parts = [part for rubric in rubrics for part in _parts(warehouse, settings.event_study, rubric)]
+    if not parts:
         return
+    yield Heading("Method")
+    yield Text(
+        "A rubric that labels paragraphs gives each filing a share for every label, and a mean level on an ordinal "
+        "dimension. The filing's cumulative abnormal return (CAR) is then regressed on each in turn."
+    )
+    yield Heading("Sample")
+    yield from (flow for flow, _, _ in parts)
+    yield Heading("Results")
+    yield from (block for _, *results in parts for block in results)
+    slopes = len(warehouse.read("FROM measure_slopes WHERE estimate IS NOT NULL AND controls = 'none'"))
+    yield from limits(
+        "The slopes take the labels as true. Label error is corrected only for the class means of the event study.",
+        slopes and f"There are {slopes} slopes before controls, and no p-value is corrected for their number.",
+        "A slope is an association. A filing holds much else, and other news can fall in the same window.",
+    )
+
+
+def _parts(warehouse: Warehouse, rules: EventStudy, rubric: Rubric) -> Iterator[tuple[Block, Block, Block]]:
+    """For each form that the rubric reads: its sample, its measures, and their slopes."""
+    summary = _in_order(warehouse.read(SUMMARY, rubric=rubric.name), rubric)
     slopes = warehouse.read("FROM measure_slopes WHERE rubric = $rubric ORDER BY ALL", rubric=rubric.name)
     status = warehouse.read("SELECT dimension, note FROM label_status WHERE rubric = $rubric", rubric=rubric.name)
-    labels = " ".join(f"Labels of {dimension}: {note}" for dimension, note in status.sort("dimension").rows())
-    yield Heading(rubric.title)
+    labels = " ".join(f"Labels of {dimension}. {note}" for dimension, note in status.sort("dimension").rows())
+    subject, (first, last) = rubric.name.replace("_", " "), rules.windows[0]
     for (form,), rows in summary.group_by("form", maintain_order=True):
-        name = f"{rubric.name}-{form.lower()}"
-        yield _summary_table(name, f"Measures of {rubric.name.replace('_', ' ')} in {form} filings", rows, labels)
-        own = _in_order(slopes.filter(form=form), rubric)
-        if own["estimate"].count():
-            yield _slopes_table(name, rubric, own, settings.event_study, labels)
-        else:
-            why = own["reason"][0] if own.height else "None of them has a CAR; car_exclusions gives the reasons."
-            yield Notice(f"There is no slope for these {form} filings. {why}")
+        name, own = f"{rubric.name}-{form.lower()}", _in_order(slopes.filter(form=form), rubric)
+        why = own["reason"][0] if own.height else "None of them has a CAR."
+        yield (
+            DataTable(
+                f"measured-{name}",
+                f"{form} filings measured for {subject}, and left out",
+                warehouse.read(FLOW, rubric=rubric.name, form=form, model=rules.model, first=first, last=last),
+                [Col("Outcome", "outcome", is_text=True), Col("Filings", "filings", ",", total=True)],
+                "The warehouse's filing_measures and car_exclusions tables name each one.",
+            ),
+            _summary_table(name, f"Measures of {subject} in {form} filings", rows, labels),
+            _slopes_table(name, rubric, own, rules, labels)
+            if own["estimate"].count()
+            else Notice(f"There is no slope on {subject} for {form} filings. {why}"),
+        )
 
 
 def _in_order(rows: "pl.DataFrame", rubric: Rubric) -> "pl.DataFrame":
@@ -133,7 +149,7 @@ PAGE = Page(
     "measures",
     "Filing measures",
     35,
-    ["filing_measures", "measure_slopes", "filings", "label_status"],
+    ["filing_measures", "measure_slopes", "filings", "car_exclusions", "label_status"],
     blocks,
     "How much does each filing say on the subject, and does that go with the market's reaction to it?",
 )

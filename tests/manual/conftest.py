@@ -1,0 +1,1 @@
+from fake_edgar import sec  # noqa: F401
