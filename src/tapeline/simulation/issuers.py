@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
-from itertools import product
+from itertools import count, islice, product
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -91,16 +91,16 @@ def simulated_days() -> list[date]:
     return trading_days().filter(pl.col("date").is_between(FIRST_PRICE, LAST_PRICE))["date"].to_list()
 
 
-def draw_issuers(rng: np.random.Generator, days: list[date]) -> list[Issuer]:
+def draw_issuers(rng: np.random.Generator, days: list[date], issuers: int = ISSUERS) -> list[Issuer]:
     """One in six lists late and one in six delists."""
     middle = days[len(days) // 3 : 5 * len(days) // 6]
-    names = list(product(_FIRST_WORDS, _INDUSTRIES))[:ISSUERS]
+    names = list(islice(_names(), issuers))
     fates = rng.permutation(len(names)) % 6
     return [
         Issuer(
             cik=9_000_001 + number,
-            name=f"Simulated {word} {industry} Inc.",
-            ticker=f"X{word[0]}{industry[:3]}".upper(),
+            name=f"Simulated {' '.join(words)} {industry} Inc.",
+            ticker=f"X{''.join(word[0] for word in words)}{industry[:3]}".upper(),
             sic=_INDUSTRIES[industry],
             listed=middle[rng.integers(len(middle) // 2)] if fate == 0 else days[0],
             delisted=middle[rng.integers(len(middle))] if fate == 1 else None,
@@ -108,8 +108,14 @@ def draw_issuers(rng: np.random.Generator, days: list[date]) -> list[Issuer]:
             volatility=rng.uniform(0.008, 0.016),
             sensitivity=rng.uniform(0.5, 1.5),
         )
-        for number, ((word, industry), fate) in enumerate(zip(names, fates, strict=True))
+        for number, ((words, industry), fate) in enumerate(zip(names, fates, strict=True))
     ]
+
+
+def _names() -> Iterator[tuple[tuple[str, ...], str]]:
+    """Words and an industry, without end: one word while those last, then two."""
+    for words in count(1):
+        yield from product(product(_FIRST_WORDS, repeat=words), _INDUSTRIES)
 
 
 def draw_filings(rng: np.random.Generator, issuer: Issuer, days: list[date]) -> Iterator[Filing]:

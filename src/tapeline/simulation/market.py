@@ -12,7 +12,7 @@ import polars as pl
 
 from tapeline.fingerprint import code_version
 from tapeline.simulation import cyber, fundamentals, tone
-from tapeline.simulation.issuers import Filing, Issuer, draw_filings, draw_issuers, simulated_days
+from tapeline.simulation.issuers import ISSUERS, Filing, Issuer, draw_filings, draw_issuers, simulated_days
 from tapeline.simulation.planting import Planting
 from tapeline.simulation.prices import BENCHMARK, PLANTED, benchmark_bars, draw_factors, issuer_bars
 from tapeline.simulation.submissions import submission
@@ -54,16 +54,25 @@ class Market:
     plantings: dict[str, Planting]
 
 
-def simulate(seed: int = 0, studies: Mapping[str, Study] = STUDIES) -> Market:
+def simulate(
+    seed: int = 0,
+    studies: Mapping[str, Study] = STUDIES,
+    size: int = ISSUERS,
+    choose: Callable[[list[Filing]], list[Filing]] = list,
+) -> Market:
+    """A market of `size` issuers. `choose` picks the filings that are made, before anything is planted in them."""
     rng = np.random.default_rng(seed)
     days = simulated_days()
-    issuers, factors = draw_issuers(rng, days), draw_factors(rng, days)
-    filings = [filing for issuer in issuers for filing in draw_filings(rng, issuer, days)]
+    issuers, factors = draw_issuers(rng, days, size), draw_factors(rng, days)
+    filings = choose([filing for issuer in issuers for filing in draw_filings(rng, issuer, days)])
     plantings = {}
     for name, plant in studies.items():
         plantings[name] = plant(np.random.default_rng([seed, *name.encode()]), filings)
         filings = plantings[name].applied_to(filings)
-    bars = [issuer_bars(rng, issuer, [f for f in filings if f.issuer is issuer], factors) for issuer in issuers]
+    made: dict[int, list[Filing]] = {issuer.cik: [] for issuer in issuers}
+    for filing in filings:
+        made[filing.issuer.cik].append(filing)
+    bars = [issuer_bars(rng, issuer, made[issuer.cik], factors) for issuer in issuers]
     prices = pl.concat([benchmark_bars(rng, factors), _with_a_bad_print(bars[0]), *bars[1:]])
     return Market(issuers, filings, factors, prices, _gold(rng, filings), plantings)
 
