@@ -17,7 +17,7 @@ ui: install
 test: install
 	$(BIN)/pytest -q -n 2 --dist loadgroup -m "not slow"
 
-test-slow: install .venv/neural
+test-slow: install .venv/neural .venv/deployment
 	$(BIN)/pytest -q -m slow
 
 lint: install
@@ -37,6 +37,11 @@ docs: install
 # What the slow tests need to train a tiny transformer and load its release back.
 .venv/neural: .venv/installed
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[neural]" datasets --config-settings editable_mode=strict
+	touch $@
+
+# What they need to start a Dask cluster, and to keep Dagster's records in PostgreSQL.
+.venv/deployment: .venv/installed
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[cluster,postgres]" --config-settings editable_mode=strict
 	touch $@
 
 $(LINKED): .venv/installed

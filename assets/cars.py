@@ -1,5 +1,7 @@
 """Each filing as an event in its security's prices, and the abnormal returns around it."""
 
+from functools import partial
+
 from tapeline.events.reasons import REASONS
 from tapeline.graph.node import Step, asset
 from tapeline.settings.root import Settings
@@ -37,13 +39,13 @@ def cars(step: Step) -> None:
     """Fits the model before each filing, and sums what it fails to predict over each window (MacKinlay 1997)."""
     import polars as pl
 
-    from tapeline.events.cars import anchored, every_car
-    from tapeline.events.stored import stored_panel
+    from tapeline.events.cars import car_rows
+    from tapeline.events.stored import with_panels
 
     rules = step.settings.event_study
     events = step.warehouse.read("FROM events WHERE fiscal_year IN $years ORDER BY accession")
-    panel = stored_panel(step.warehouse, events["security"], rules)
-    rows = pl.concat(every_car(panel, anchored(events, rules.anchor, panel.days), rules))
+    batches = with_panels(step.warehouse, events, rules)
+    rows = pl.concat(step.map(partial(car_rows, rules), batches, "Abnormal returns", anywhere=True))
     reason = pl.col("reason").cast(pl.String)
     left_out = rows.drop_nulls("reason").with_columns(reason, explanation=reason.replace(REASONS))
     with step.warehouse.transaction() as transaction:

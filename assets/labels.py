@@ -1,7 +1,9 @@
 """Labels: the units that each rubric reads, and what the annotators make of them."""
 
+from functools import partial
 from typing import Any
 
+from tapeline.compute import NEVER
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.instruments.state import instruments_state
@@ -73,12 +75,13 @@ def annotate(step: Step) -> None:
 
     labelling = step.settings.labelling
     orders = step.resources.annotators.orders(step.resources.warehouse.run_tags, step.years)
+    mapper = partial(step.resources.compute.map, worth_a_pool=NEVER, anywhere=True)  # the models run on threads
     parts = {ANNOTATOR_LABELS: [ANNOTATOR_LABELS.frame()], CONSENSUS: [CONSENSUS.frame()]}
     for rubric in load_rubrics(labelling.rubrics).values():
         corpus = stored_corpus(step.warehouse, rubric)
         if corpus.units.is_empty():
             continue
-        done = label_corpus(step.home, labelling, rubric, corpus, orders)
+        done = label_corpus(step.home, labelling, rubric, corpus, orders, mapper=mapper)
         step.gaps += done.gaps
         units = corpus.units.with_columns(rubric=pl.lit(rubric.name), rubric_version=pl.lit(rubric.version))
         for table, rows in ((ANNOTATOR_LABELS, done.votes), (CONSENSUS, done.labels)):

@@ -48,6 +48,7 @@ def lawsuit_ladder(step: Step) -> None:
     found = []
     if len(cases):
         rows = study_rows(cases, step.warehouse.read("FROM non_gaap_tone SEMI JOIN lawsuit_filings USING (accession)"))
-        mapper = partial(step.map, label="Lawsuits", worth_a_pool=2 if len(rows) >= FILINGS_WORTH_A_POOL else 100)
+        worth_a_pool = 2 if len(rows) >= FILINGS_WORTH_A_POOL else 100
+        mapper = partial(step.map, label="Lawsuits", worth_a_pool=worth_a_pool, anywhere=True)
         found = list(ladder_rows(rows, step.settings.lawsuits, mapper))
     step.warehouse.replace(LAWSUIT_LADDER, LAWSUIT_LADDER.frame(found))

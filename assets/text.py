@@ -23,7 +23,7 @@ def extracted_text(step: Step) -> None:
 
     pending = pending_filings(step, TABLES, WANTED, DONE, version=code_version("filings"))
     jobs = [(raw_path(step.home, row["document_sha256"]), row) for row in pending.iter_rows(named=True)]
-    for batch in batches(step.map(filing_rows, jobs, "Extracting sections"), WORDS_PER_COMMIT):
+    for batch in batches(step.map(filing_rows, jobs, "Extracting sections", anywhere=True), WORDS_PER_COMMIT):
         extractions = EXTRACTIONS.frame(filing.extraction for filing in batch)
         sections = SECTIONS.frame(row for filing in batch for row in filing.sections)
         paragraphs = PARAGRAPHS.frame(row for filing in batch for row in filing.paragraphs)

@@ -1,5 +1,6 @@
 """What the last rung's scores are worth."""
 
+from functools import partial
 from typing import Any
 
 from tapeline.assets.triage_ladder import fold_mapper, model_settings
@@ -20,6 +21,10 @@ def refit_settings(settings: Settings) -> Any:
     return model_settings(settings), settings.triage.draws
 
 
+def _resampler(step: Step) -> Any:
+    return partial(step.map, label="Resampling", anywhere=True)
+
+
 @asset(
     RANKING_METRICS,
     RANKING_CAPACITY,
@@ -33,7 +38,7 @@ def ranking_metrics(step: Step) -> None:
 
     rows = resolved(step.warehouse.read(f"FROM {LADDER_5.name}"))
     tables = {
-        RANKING_METRICS: list(comparisons(rows, step.settings.triage.draws)),
+        RANKING_METRICS: list(comparisons(rows, step.settings.triage.draws, _resampler(step))),
         RANKING_CAPACITY: [row for k in CAPACITIES if (row := capacity(rows, k))["days"]],
         REACTION_CAPTURE: list(reaction_capture(rows)),
     }
@@ -58,7 +63,8 @@ def anchor_metrics(step: Step) -> None:
         "open": resolved(scores, "material_from_open"),
         "day0": resolved(evaluate(on_day0, settings, fold_mapper(step, "Label at day0"))),
     }
-    rows = [row for name, known in anchors.items() for row in compare(known, {name: "score"}, settings.draws)]
+    mapper = _resampler(step)
+    rows = [row for name, known in anchors.items() for row in compare(known, {name: "score"}, settings.draws, mapper)]
     step.warehouse.replace(ANCHOR_METRICS, ANCHOR_METRICS.frame(rows))
 
 
@@ -77,7 +83,8 @@ def feature_ablations(step: Step) -> None:
     for group in groups:
         scores = evaluate(dataset.without(group), settings, fold_mapper(step, f"Without {group}"), ["hist_gbdt"])
         rows = rows.join(scores.select("accession", **{group: "score"}), on="accession")
-    found = compare(resolved(rows), {name: name for name in ["none", *groups]}, settings.draws, as_probabilities=True)
+    scorers = {name: name for name in ["none", *groups]}
+    found = compare(resolved(rows), scorers, settings.draws, _resampler(step), as_probabilities=True)
     step.warehouse.replace(FEATURE_ABLATIONS, FEATURE_ABLATIONS.frame(found))
 
 

@@ -33,7 +33,7 @@ def model_settings(settings: Settings) -> Any:
 
 
 def fold_mapper(step: Step, label: str) -> Any:
-    return partial(step.map, label=label, worth_a_pool=2)
+    return partial(step.map, label=label, worth_a_pool=2, anywhere=True)
 
 
 @asset(FILING_EMBEDDINGS, reads=["events", "sections"], uses=lambda settings: settings.triage.embedding_model)

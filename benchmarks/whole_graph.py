@@ -27,7 +27,8 @@ from tapeline.simulation.planting import Planting, with_items
 ANNUAL_REPORTS, CURRENT_REPORTS, ISSUERS = 10_000, 100_000, 6_000
 PARAGRAPHS = 7
 SHOWN_ASSETS = 15
-COUNTS = """SELECT (SELECT count(*) FROM filings WHERE form = '10-K'), (SELECT count(*) FROM filings WHERE form = '8-K'),
+COUNTS = """
+    SELECT (SELECT count(*) FROM filings WHERE form = '10-K'), (SELECT count(*) FROM filings WHERE form = '8-K'),
     (SELECT count(*) FROM paragraphs WHERE item = '1C'), count(*), (SELECT count(*) FROM returns) FROM paragraphs"""
 
 

@@ -32,7 +32,7 @@ def ui(
     except OSError as error:
         raise TapelineError(f"cannot use port {port}: {os.strerror(error.errno or 0)}; give another --port") from error
     project.remember()
-    open_instance(project.home).dispose()
+    open_instance(project.home, project.settings).dispose()
     folder = dagster_home(project.home)
     workspace = folder / "workspace.yaml"
     workspace.write_text(

@@ -99,3 +99,9 @@ def every_car(panel: Panel, events: pl.DataFrame, rules: EventStudy) -> Iterator
             yield fitted.with_columns(
                 *measure(events, fit, window, rules), window_start=window[0], window_end=window[1]
             )
+
+
+def car_rows(rules: EventStudy, batch: tuple[pl.DataFrame, Panel]) -> pl.DataFrame:
+    """`every_car` of some filings, which come with their securities' returns."""
+    events, panel = batch
+    return pl.concat(every_car(panel, anchored(events, rules.anchor, panel.days), rules))

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
+from tapeline.compute import Loaded
 from tapeline.errors import TapelineError
 from tapeline.events.cars import anchored
 from tapeline.events.classes import Classes
@@ -22,6 +23,7 @@ from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.event_study import OWN_LIST
 
 TEXTS_AT_ONCE = 500
+EVENTS_AT_ONCE = 10_000
 
 Key = tuple[str, str]
 """A study and its dimension."""
@@ -43,6 +45,12 @@ def stored_panel(warehouse: Warehouse, securities: pl.Series, rules: EventStudy)
         if lacking := MODELS[model].lacks(panel):
             raise TapelineError(f"[event_study] {model} needs {', '.join(lacking)}; add the file to [inputs] factors")
     return panel
+
+
+def with_panels(warehouse: Warehouse, events: pl.DataFrame, rules: EventStudy) -> Loaded[tuple[pl.DataFrame, Panel]]:
+    """The events in batches, each with its own securities' returns, which are read when the batch is wanted."""
+    batches = [*events.sort("security", maintain_order=True).iter_slices(EVENTS_AT_ONCE)] or [events]
+    return Loaded(lambda batch: (batch, stored_panel(warehouse, batch["security"], rules)), batches)
 
 
 class Studies:

@@ -1,14 +1,19 @@
-"""Dagster's own storage, which lives in the home so that the CLI's runs show in the UI."""
+"""Dagster's own storage, in the home or in PostgreSQL. The CLI shares it, so its runs show in the UI."""
 
 import json
 import time
+from contextlib import closing
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 
 import dagster as dg
 from filelock import FileLock, Timeout
 
 from tapeline.atomic import replacing
+from tapeline.errors import TapelineError
+from tapeline.project import open_project
+from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
 LONGEST_START = timedelta(minutes=10)
@@ -24,30 +29,68 @@ nux:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+"""
+IN_THE_HOME = """\
 event_log_storage:
   module: tapeline.graph.event_log
   class: EventLog
   config:
     base_dir: {event_logs}
 """
+IN_POSTGRES = """\
+storage:
+  postgres:
+    postgres_url: {url}
+"""
+SECONDS_TO_CONNECT = 10
 
 
 def dagster_home(home: Path) -> Path:
     return home / "dagster"
 
 
-def open_instance(home: Path) -> dg.DagsterInstance:
-    folder = dagster_home(home)
-    with Warehouse(home).lock("dagster"):  # two first runs would both create the SQLite tables
+def open_instance(home: Path, settings: Settings | None = None) -> dg.DagsterInstance:
+    """By default with the settings that the home remembers."""
+    folder, postgres = dagster_home(home), (settings or open_project(home).settings).compute.postgres
+    with Warehouse(home).lock("dagster"):  # two first runs would both create the tables
         file = folder / "dagster.yaml"
         # Written every time, as it holds an absolute path and the home may have been moved.
         if not file.exists() or file.read_text(encoding="utf-8").startswith(OURS):
-            event_logs = json.dumps(str(folder / "history" / "runs"), ensure_ascii=False)
+            storage = _storage(folder, postgres)
             with replacing(file) as scratch:
-                scratch.write_text(OURS + INSTANCE_SETTINGS.format(event_logs=event_logs), encoding="utf-8")
+                scratch.write_text(OURS + INSTANCE_SETTINGS + storage, encoding="utf-8")
+        elif postgres:
+            raise TapelineError(f"[compute] postgres: {file} is your own, so name the database there, or delete it")
         instance = dg.DagsterInstance.from_config(str(folder))
         reap_killed_runs(instance, home)
     return instance
+
+
+def _storage(folder: Path, postgres: str | None) -> str:
+    if postgres:
+        return IN_POSTGRES.format(url=json.dumps(_reached(postgres), ensure_ascii=False))
+    return IN_THE_HOME.format(event_logs=json.dumps(str(folder / "history" / "runs"), ensure_ascii=False))
+
+
+def _reached(postgres: str) -> str:
+    """The URL as SQLAlchemy takes it, once the database has answered. Dagster would retry, and log each failure."""
+    if not find_spec("dagster_postgres"):
+        raise TapelineError("[compute] postgres needs its driver: pip install 'tapeline[postgres]'")
+    import psycopg2
+
+    try:
+        with closing(psycopg2.connect(postgres, connect_timeout=SECONDS_TO_CONNECT)) as connection:
+            cursor = connection.cursor()
+            cursor.execute(
+                "SELECT to_regclass('runs') IS NOT NULL OR current_schema() IS NOT NULL"
+                " AND has_schema_privilege(current_schema(), 'CREATE')"
+            )
+            [(may_create,)] = cursor.fetchall()
+    except psycopg2.Error as error:
+        raise TapelineError(f"[compute] postgres: {str(error).splitlines()[0]}") from error
+    if not may_create:
+        raise TapelineError("[compute] postgres: the user may not create tables; make it the database's owner")
+    return f"postgresql+psycopg2://{postgres.partition('://')[2]}"
 
 
 def run_lock(home: Path, run_id: str) -> FileLock:

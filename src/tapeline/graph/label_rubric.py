@@ -12,6 +12,7 @@ from tapeline.llm.ledger import open_ledger
 from tapeline.llm.orders import COLLECTED_TAG, RUBRIC_TAG
 from tapeline.progress import say
 from tapeline.project import Project
+from tapeline.resources import compute
 from tapeline.resources.annotators import AnnotatorsResource
 
 LONGEST_PAUSE_SECONDS = 60
@@ -24,7 +25,9 @@ def label_rubric(
     tags = {RUBRIC_TAG: rubric}
     while True:
         annotators = AnnotatorsResource(direct=direct, retry=retry)
-        resources = SimpleNamespace(annotators=annotators, warehouse=SimpleNamespace(run_tags=tags))
+        resources = SimpleNamespace(
+            annotators=annotators, compute=compute.resource(project), warehouse=SimpleNamespace(run_tags=tags)
+        )
         gaps = run_node(annotate, project, years, resources).step.gaps
         gaps = [gap for gap in gaps if gap.startswith(f"{rubric}:")]
         run_node(labels, project, years, resources)

@@ -35,7 +35,7 @@ class Step:
         return self.warehouse.home
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], label: str, **options: int
+        self, function: Callable[[Item], Result], items: Sequence[Item], label: str, **options: Any
     ) -> Iterator[Result]:
         """`map` in order on the compute resource, showing progress. `options` are those of `parallel_map`."""
         return track(self.resources.compute.map(function, items, **options), label, len(items))

@@ -53,7 +53,7 @@ def _execute(project: Project, nodes: Sequence[Node], years: Sequence[int]) -> R
     from tapeline.graph.instance import open_instance
 
     job = build_definitions(project).resolve_job_def(EVERYTHING)
-    with open_instance(project.home) as instance:
+    with open_instance(project.home, project.settings) as instance:
         result = job.execute_in_process(
             {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             instance,

@@ -17,6 +17,7 @@ from tapeline.llm.orders import Orders
 from tapeline.progress import say
 from tapeline.project import Project
 from tapeline.settings.labelling import Annotator, Labelling
+from tapeline.stats.nested import Mapper
 from tapeline.warehouse.store import Warehouse
 
 
@@ -43,11 +44,17 @@ def instrument_name(labelling: Labelling, rubric: Rubric) -> str:
 
 
 def label_corpus(
-    home: Path, labelling: Labelling, rubric: Rubric, corpus: Corpus, orders: Orders, variant: str = ""
+    home: Path,
+    labelling: Labelling,
+    rubric: Rubric,
+    corpus: Corpus,
+    orders: Orders,
+    variant: str = "",
+    mapper: Mapper | None = None,
 ) -> Labelled:
     """The graph's labels. Where LLMs decide, the local model's votes are kept, and stand in only in a cascade."""
     model = model_in_use(labelling, rubric)
-    local = [local_votes(Warehouse(home), rubric, model, corpus)] if model else []
+    local = [local_votes(Warehouse(home), rubric, model, corpus, mapper)] if model else []
     as_label, single = ["unit_id", "dimension", "label", "confidence"], pl.lit("single")
     if labelling.uses_llms(rubric.name):
         asked = left_for_llms(home, labelling, rubric, corpus)

@@ -1,12 +1,16 @@
 """Labels from the keyless local model, each text once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
+from tapeline.compute import Loaded
 from tapeline.instruments.corpus import Corpus
 from tapeline.instruments.rubric import Rubric
 from tapeline.progress import say, track
+from tapeline.stats.nested import Mapper
 from tapeline.students.local import LocalModel
 from tapeline.training.trained import TrainedStudent
 from tapeline.warehouse.store import Warehouse
@@ -18,7 +22,11 @@ _KEY = ["text_hash", "context"]
 
 
 def local_votes(
-    warehouse: Warehouse, rubric: Rubric, model: LocalModel | TrainedStudent, corpus: Corpus
+    warehouse: Warehouse,
+    rubric: Rubric,
+    model: LocalModel | TrainedStudent,
+    corpus: Corpus,
+    mapper: Mapper | None = None,
 ) -> pl.DataFrame:
     """The model's vote (unit_id, dimension, annotator, role, label, confidence) on each unit."""
     # A training issuer's text goes to the fold model that never saw it, so the same text can have two labels.
@@ -32,8 +40,10 @@ def local_votes(
     )
     pending = units.join(known, on=_KEY, how="anti").unique(_KEY, maintain_order=True)
     parts, answers = list(pending.iter_slices(TEXTS_PER_COMMIT)), [known]
-    for part in track(parts, f"Labelling {rubric.name}", len(parts)):
-        given = predictions(model, corpus.read(part["text_hash"].to_list()), part["cik"].to_list())
+    texts = Loaded(lambda part: (corpus.read(part["text_hash"].to_list()), part["cik"].to_list()), parts)
+    # A copy, as a student that has been used holds its network, which cannot be sent to a worker.
+    labelled = (mapper or map)(partial(_label, replace(model) if mapper else model), texts)
+    for part, given in zip(parts, track(labelled, f"Labelling {rubric.name}", len(parts)), strict=True):
         answers.append(pl.concat([part.select(_KEY)[given["row"]], given.drop("row")], how="horizontal"))
         with warehouse.transaction() as transaction:
             constants = {name: pl.lit(value) for name, value in asked.items()}
@@ -46,6 +56,10 @@ def local_votes(
         "label",
         "confidence",
     )
+
+
+def _label(model: LocalModel | TrainedStudent, part: tuple[Sequence[str], Sequence[int | None]]) -> pl.DataFrame:
+    return predictions(model, *part)
 
 
 def credited(model: LocalModel | TrainedStudent, rubric: Rubric) -> str:

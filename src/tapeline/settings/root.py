@@ -1,8 +1,9 @@
 """The whole settings file."""
 
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from tapeline.settings.accruals import Accruals
+from tapeline.settings.compute import Compute
 from tapeline.settings.cyber import Cyber
 from tapeline.settings.disclosure import Disclosure
 from tapeline.settings.edgar import Edgar
@@ -16,13 +17,6 @@ from tapeline.settings.students import Students
 from tapeline.settings.toml_file import FilePaths, Section
 from tapeline.settings.tone import Tone
 from tapeline.settings.triage import Triage
-
-
-class Compute(Section):
-    """Where the work runs."""
-
-    workers: PositiveInt | None = Field(default=None, examples=[4])
-    """Processes for parsing and fitting. Unset, one per core."""
 
 
 class Settings(Section):

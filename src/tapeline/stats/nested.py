@@ -9,6 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from tapeline.compute import Loaded
 from tapeline.stats.arrays import Flags, Floats
 from tapeline.stats.folds import Fold, Rows
 
@@ -42,7 +43,7 @@ def cross_fit(
 ) -> CrossFit[Model]:
     """Fit every family once per fold. `fit` is given the fold's training rows, (x, y), and never sees any other."""
     # Walking forward the last fit is the longest, and starting with it keeps every worker busy to the end.
-    models = list(mapper(fit, [(x[fold.train], y[fold.train]) for fold in reversed(folds)]))[::-1]
+    models = list(mapper(fit, Loaded(lambda fold: (x[fold.train], y[fold.train]), folds[::-1])))[::-1]
     scores: dict[str, Floats] = {}
     for fold, families in zip(folds, models, strict=True):
         for name, model in families.items():

@@ -1,14 +1,16 @@
 """Measuring out-of-sample scores: with intervals, against baselines, by reading capacity, and for tradability."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tapeline.stats import ranking
-from tapeline.stats.arrays import Floats
+from tapeline.stats.arrays import Flags, Floats, Ints
 from tapeline.stats.bootstrap import cluster_counts, percentile_interval
+from tapeline.stats.nested import Mapper
 from tapeline.triage.feature import computed
 from tapeline.warehouse.tables.triage import CALIBRATORS, FAMILIES
 
@@ -33,7 +35,12 @@ def resolved(scores: pl.DataFrame, label: str = "material") -> pl.DataFrame:
 
 
 def compare(
-    rows: pl.DataFrame, scorers: Mapping[str, pl.Expr | str], draws: int, *, as_probabilities: bool = False
+    rows: pl.DataFrame,
+    scorers: Mapping[str, pl.Expr | str],
+    draws: int,
+    mapper: Mapper = map,
+    *,
+    as_probabilities: bool = False,
 ) -> Iterator[Row]:
     """Each scorer's metrics on `resolved` rows, and their differences from the first's, on the same draws of days."""
     if rows.is_empty():
@@ -43,14 +50,8 @@ def compare(
     # The first draw is the sample itself.
     counts = np.vstack([np.ones_like(sizes), cluster_counts(len(sizes), draws)])
     reference: Mapping[str, Floats] = {}
-    for name, scorer in scorers.items():
-        score = computed(rows, scorer)
-        metrics = vars(ranking.ranking_draws(outcome, score, day, counts)) | {
-            f"precision_at_{TOP}": ranking.mean_draws(ranking.daily_precision(outcome, score, day, TOP), counts)
-        }
-        if as_probabilities:
-            metrics["brier"] = counts @ np.bincount(day, (score - outcome) ** 2) / (counts @ sizes)
-            metrics["calibration_error"] = np.array([ranking.calibration_error(outcome, score)])
+    resample = partial(_in_every_draw, outcome, day, counts, as_probabilities)
+    for name, metrics in zip(scorers, mapper(resample, [computed(rows, s) for s in scorers.values()]), strict=True):
         for metric, values in metrics.items():
             difference = values - reference[metric] if reference else np.array([np.nan])
             yield {"name": name, "metric": metric, "events": len(rows)} | dict(
@@ -63,20 +64,30 @@ def compare(
         reference = reference or metrics
 
 
+def _in_every_draw(outcome: Flags, day: Ints, counts: Ints, as_probabilities: bool, score: Floats) -> dict[str, Floats]:
+    metrics = vars(ranking.ranking_draws(outcome, score, day, counts)) | {
+        f"precision_at_{TOP}": ranking.mean_draws(ranking.daily_precision(outcome, score, day, TOP), counts)
+    }
+    if as_probabilities:
+        metrics["brier"] = counts @ np.bincount(day, (score - outcome) ** 2) / (counts @ np.bincount(day))
+        metrics["calibration_error"] = np.array([ranking.calibration_error(outcome, score)])
+    return metrics
+
+
 def _estimate(values: Floats) -> tuple[float, float, float]:
     low, high = (np.nan, np.nan) if np.isnan(values[1:]).all() else percentile_interval(values[1:])
     return values[0], low, high
 
 
-def comparisons(rows: pl.DataFrame, draws: int) -> Iterator[Row]:
+def comparisons(rows: pl.DataFrame, draws: int, mapper: Mapper = map) -> Iterator[Row]:
     # The stratified dummy says "material" at random, as often as it is so.
     guesses = np.random.default_rng(0).random(len(rows)) < (rows["material"].mean() or 0)  # type: ignore[operator]
     families = {name: pl.col(f"score_{name}") for name in FAMILIES} | {"stratified_dummy": pl.lit(pl.Series(guesses))}
     calibrators = {"model": pl.col("probability")} | {name: pl.col(f"probability_{name}") for name in CALIBRATORS}
     for comparison, found in {
-        "baselines": compare(rows, MODEL | BASELINES, draws),
-        "families": compare(rows, MODEL | families, draws),
-        "calibrators": compare(rows, calibrators, draws, as_probabilities=True),
+        "baselines": compare(rows, MODEL | BASELINES, draws, mapper),
+        "families": compare(rows, MODEL | families, draws, mapper),
+        "calibrators": compare(rows, calibrators, draws, mapper, as_probabilities=True),
     }.items():
         yield from ({"comparison": comparison, **row} for row in found)
 
