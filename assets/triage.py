@@ -32,12 +32,11 @@ def volatility_bands(step: Step) -> None:
 
     settings = step.settings.triage
     inputs = read_inputs(step.warehouse, settings)
-    daily = daily_volatility(inputs["returns"])
-    forecasts, folds = volatility_forecasts(inputs, daily, settings)
+    forecasts, folds = volatility_forecasts(inputs, settings)
     parts = list(forecasts.out_of_sample(folds))
     if settings.chronos_model and folds:
         rows = np.concatenate([fold.test for fold in folds])
-        found = chronos_bands(settings.chronos_model, forecasts.events[rows], daily)
+        found = chronos_bands(settings.chronos_model, forecasts.events[rows], daily_volatility(inputs["returns"]))
         parts.append(forecasts.as_rows("chronos", found, rows))
     bands = pl.concat(parts) if parts else VOLATILITY_BANDS.frame()
     with step.warehouse.transaction() as transaction:
@@ -56,12 +55,12 @@ def triage_model(step: Step) -> None:
     from tapeline.triage.design import POINT_IN_TIME
     from tapeline.triage.inputs import read_inputs
     from tapeline.triage.training import final_model, volatility_forecasts
-    from tapeline.triage.volatility import best_that_holds, daily_volatility
+    from tapeline.triage.volatility import best_that_holds
 
     settings = step.settings.triage
     inputs = read_inputs(step.warehouse, settings)
     forecaster = best_that_holds(step.warehouse.read("FROM volatility_metrics WHERE forecaster <> 'chronos'"))
-    forecasts, _ = volatility_forecasts(inputs, daily_volatility(inputs["returns"]), settings)
+    forecasts, _ = volatility_forecasts(inputs, settings)
     scores = step.warehouse.read(f"FROM {LADDER_5.name}")
     row = final_model(scored_dataset(inputs, POINT_IN_TIME, settings), scores, forecasts, forecaster, settings)
     step.warehouse.replace(TRIAGE_MODEL, TRIAGE_MODEL.frame([row] if row else []))

@@ -1,6 +1,7 @@
 """The leakage ladder: the same evaluation five times, each with one source of hindsight fewer, and the proof."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -95,18 +96,27 @@ def lookahead_proof(step: Step) -> None:
 
     The leaky rungs should fail. If the last rung does, no score is published.
     """
-    from tapeline.triage.inputs import read_inputs
+    from tapeline.triage.inputs import Inputs, read_inputs
     from tapeline.triage.proof import corrupt, cut_dates, prove
 
     settings = step.settings.triage
     inputs = read_inputs(step.warehouse, settings)
     scores = {rung: step.warehouse.read(f"FROM {rung.table}") for rung in RUNGS}
-    corrupted = {cut: corrupt(inputs, cut) for cut in cut_dates(scores[LAST_RUNG], settings.proof_cuts)}
+    cuts = cut_dates(scores[LAST_RUNG], settings.proof_cuts)
+    kept: dict[date, Inputs] = {}
+
+    def corrupted(cut: date) -> Inputs:
+        """Each is as large as the inputs, so one is kept at a time. The leaky rungs all stop at the first."""
+        if cut not in kept:
+            kept.clear()
+            kept[cut] = corrupt(inputs, cut)
+        return kept[cut]
+
     rows = [
         {"stage": rung.stage, **row}
         for rung in RUNGS
-        if corrupted
-        for row in prove(inputs, corrupted, rung.design, scores[rung], settings, fold_mapper(step, "Proof"))
+        if cuts
+        for row in prove(inputs, cuts, rung.design, scores[rung], settings, fold_mapper(step, "Proof"), corrupted)
     ]
     step.warehouse.replace(LOOKAHEAD_PROOF, LOOKAHEAD_PROOF.frame(rows))
 

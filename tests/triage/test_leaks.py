@@ -13,7 +13,7 @@ from tapeline.triage.dataset import scored_dataset
 from tapeline.triage.design import POINT_IN_TIME, RUNGS, Design
 from tapeline.triage.evaluation import evaluate
 from tapeline.triage.ladder import survivorship
-from tapeline.triage.proof import corrupt, cut_dates, prove
+from tapeline.triage.proof import cut_dates, prove
 from tapeline.warehouse.sql_files import SqlFile
 
 SETTINGS = Triage()
@@ -63,7 +63,7 @@ def proven():
 
     def proof(design=POINT_IN_TIME, sql=None, scores=scores):
         given = replace(inputs, sql_models=[SqlFile("mine", "", {}, ("events", "returns"), sql)] if sql else [])
-        *_, row = prove(given, {cut: corrupt(given, cut)}, design, scores, SMALL)
+        *_, row = prove(given, [cut], design, scores, SMALL)
         return row
 
     return proof, scores

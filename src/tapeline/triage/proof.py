@@ -1,8 +1,8 @@
 """The look-ahead proof: corrupt everything after a day's open, and require the same decisions up to that open."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
-from itertools import chain
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,8 @@ def corrupt(inputs: Inputs, cut: date, seed: int = 0) -> Inputs:
     of_later, from_cut = pl.col("accession").is_in(later.implode()), pl.col("date") >= cut
 
     def changed(rows: pl.DataFrame, when: pl.Expr, keep: Sequence[str]) -> pl.DataFrame:
-        future = rows.filter(when).sort(*keep, *rows.drop(keep).columns)
+        is_key = "date" in keep  # and sorting millions of returns by every column is slow
+        future = rows.filter(when).sort(*keep, *([] if is_key else rows.drop(keep).columns))
         columns = (
             column * pl.Series(rng.uniform(0.2, 5, len(future))) if column.dtype.is_float() else column
             for column in future.drop(keep).select(pl.all().shuffle(seed))
@@ -103,21 +104,22 @@ def corrupt(inputs: Inputs, cut: date, seed: int = 0) -> Inputs:
 
 def prove(
     inputs: Inputs,
-    corrupted: Mapping[date, Inputs],
+    cuts: Sequence[date],
     design: Design,
     scores: pl.DataFrame,
     settings: Triage,
     mapper: Mapper = map,
+    corrupted: Callable[[date], Inputs] | None = None,
 ) -> Iterator[dict[str, Any]]:
     """A row for each cut, until one fails; a user's features add cuts of their own. `scores` are the design's own.
 
     At the first cut the models are fitted again. At the others, where that would cost nearly a whole evaluation, it is
-    all that a fit depends on that must be the same.
+    all that a fit depends on that must be the same. `corrupted` stands in for `corrupt`, so designs can share its work.
     """
     true = scored_dataset(inputs, design, settings)
-    own_cuts = ((cut, corrupt(inputs, cut)) for cut in extreme_dates(true) if cut not in corrupted)
-    for number, (cut, false_inputs) in enumerate(chain(corrupted.items(), own_cuts)):
-        false, decided = scored_dataset(false_inputs, design, settings), pl.col("entry_date") <= cut
+    corrupted = corrupted or partial(corrupt, inputs)
+    for number, cut in enumerate(dict.fromkeys([*cuts, *extreme_dates(true)])):
+        false, decided = scored_dataset(corrupted(cut), design, settings), pl.col("entry_date") <= cut
         names = sorted({*true.features, *false.features})
         before, after = (_decisions(dataset, names, settings).filter(decided) for dataset in (true, false))
         differences = _differences(before, after, [*names, "_training"])

@@ -13,7 +13,7 @@ from tapeline.triage.inputs import Inputs
 from tapeline.triage.models import Calibrator, Ranker
 from tapeline.triage.reasons import main_reasons
 from tapeline.triage.sample import NOT_A_MEMBER, build_sample
-from tapeline.triage.volatility import Errors, Forecasts, daily_volatility, point_forecasts
+from tapeline.triage.volatility import Errors, Forecasts, forecasts_from_returns
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def score_new(model: StoredModel, inputs: Inputs, accessions: pl.Series, setting
 
     bands = np.full((len(x), 5), np.nan)
     if model.forecaster and model.errors:
-        forecasts = Forecasts(events, point_forecasts(events, daily_volatility(inputs["returns"])))
+        forecasts = Forecasts(events, forecasts_from_returns(events, inputs["returns"]))
         bands = forecasts.bands(model.forecaster, model.errors, rows)
         bands[events["left_out"].is_not_null().to_numpy()] = np.nan
     priced = inputs["returns"].select("security", prices_through="date").sort("prices_through")

@@ -17,11 +17,11 @@ from tapeline.triage.inputs import Inputs
 from tapeline.triage.learners import fit_families
 from tapeline.triage.sample import build_sample
 from tapeline.triage.stored import StoredModel
-from tapeline.triage.volatility import ANNUAL, HORIZON, Forecasts, point_forecasts
+from tapeline.triage.volatility import ANNUAL, HORIZON, Forecasts, forecasts_from_returns
 from tapeline.warehouse.tables.triage import CALIBRATORS, FAMILIES
 
 
-def volatility_forecasts(inputs: Inputs, daily: pl.DataFrame, settings: Triage) -> tuple[Forecasts, list[Fold]]:
+def volatility_forecasts(inputs: Inputs, settings: Triage) -> tuple[Forecasts, list[Fold]]:
     """Forecasts for the last rung's filings, and folds that are purged by the longer horizon."""
     sample = build_sample(inputs, POINT_IN_TIME, settings)
     returns = sample.series("ret", (0, HORIZON - 1))
@@ -31,7 +31,7 @@ def volatility_forecasts(inputs: Inputs, daily: pl.DataFrame, settings: Triage) 
     events = with_context(sample).with_columns(outcome=outcome, resolved_date=pl.when(outcome.is_not_null()).then(ends))
     events = events.filter(pl.col("left_out").is_null())
     folds = walk_forward(events["entry_date"], events["resolved_date"], settings)
-    return Forecasts(events, point_forecasts(events, daily)), folds
+    return Forecasts(events, forecasts_from_returns(events, inputs["returns"])), folds
 
 
 def final_model(

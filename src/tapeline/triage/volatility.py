@@ -17,6 +17,7 @@ QUANTILE_COLUMNS = ["q10", "q25", "q50", "q75", "q90"]
 FORECASTERS = ("random_walk", "climatology", "har")
 ANNUAL = np.sqrt(252)
 LEAST_VOLATILITY = 0.01
+RETURNS_AT_ONCE = 500_000
 
 # HAR starts from these coefficients (constant, 1, 5 and 22 days), with the weight of this many days.
 HAR_PRIOR, HAR_PRIOR_DAYS = np.array([0.0, 0.0, 0.0, 1.0]), 20
@@ -35,6 +36,18 @@ def daily_volatility(returns: pl.DataFrame) -> pl.DataFrame:
     # A bad print is capped, or the month after it would be most of every forecaster's loss.
     days = returns.select("security", "date", pl.col("ret").clip(upper_bound=1)).sort("security", "date")
     return days.with_columns(realised=logged(pl.col("ret").rolling_std(HORIZON)), one=pl.lit(1.0), **terms).drop_nulls()
+
+
+def forecasts_from_returns(events: pl.DataFrame, returns: pl.DataFrame) -> dict[str, Floats]:
+    """`point_forecasts`, some securities at a time: its running sums take thirty numbers for every daily return."""
+    batches = len(returns) // RETURNS_AT_ONCE + 1
+    of_event, of_return = ((rows["security"].hash() % batches).to_numpy() for rows in (events, returns))
+    points = {name: np.full(len(events), np.nan) for name in FORECASTERS}
+    for batch in np.unique(of_event):
+        daily = daily_volatility(returns.select("security", "date", "ret").filter(of_return == batch))
+        for name, values in point_forecasts(events.filter(of_event == batch), daily).items():
+            points[name][of_event == batch] = values
+    return points
 
 
 def point_forecasts(events: pl.DataFrame, daily: pl.DataFrame) -> dict[str, Floats]:
