@@ -1,33 +1,26 @@
-"""50,000 paragraphs through two annotators and three judges, and one filing added to 100,000.
+"""50,000 paragraphs through two annotators and three judges.
 
-    python benchmarks/labelling.py [--paragraphs 50000] [--filings 100000]
+    python benchmarks/labelling.py [--paragraphs 50000]
 
 The filings and the replies are simulated. The vendors are the tests' loopback server, in this process; the figures are
 those of the `tapeline` command, in its own, with the real SDKs. Its CPU time is Tapeline's own time.
 """
 
 import argparse
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 import zlib
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from llm.vendors import KEYS, Vendors
+from meter import Usage, metered
 
 from projects import TAPELINE, make_project, query, submission, update
-from tapeline.assets.labels import annotate, label_units, labels
-from tapeline.graph.execute import run_node
 from tapeline.instruments.rubric import load_rubric
-from tapeline.resources.annotators import AnnotatorsResource
-from tapeline.warehouse.tables.filings import FILING_CATALOG
-from tapeline.warehouse.tables.text import EXTRACTIONS, SECTIONS
 
 PER_FILING = 10
 SENTENCES = 5
@@ -60,21 +53,8 @@ def simulated_labels(asked) -> dict[str, str]:
     return {name: values[(draw // 100 + dissents) % len(values)] for name, values in asked.allowed.items()}
 
 
-def timed(*arguments: object) -> str:
-    # A child's peak memory starts from its parent's, so the command is started by a process that is still small.
-    meter = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
-    )
-    start = time.monotonic()
-    command = [sys.executable, "-c", meter, TAPELINE, *map(str, arguments)]
-    *said, last = subprocess.check_output(command, env=os.environ | KEYS, text=True).splitlines()
-    cpu, kilobytes = map(float, last.split())
-    figures = f"{time.monotonic() - start:.1f} s in all, {cpu:.1f} s of CPU, {kilobytes / 1024:,.0f} MB at most"
-    return "\n".join([*said, f"-> {figures}"])
-
-
-def panel(folder: Path, paragraphs: int) -> None:
+def panel(folder: Path, paragraphs: int) -> tuple[Usage, str]:
+    """What `tapeline label` used, and its estimate and bills."""
     with Vendors() as server:
         server.labels, server.keeps_requests = simulated_labels, False
         seats = {"annotators": ["anthropic", "gemini"], "judges": ["anthropic", "gemini", "openai"]}
@@ -86,40 +66,19 @@ def panel(folder: Path, paragraphs: int) -> None:
         project = make_project(folder, settings, annual_reports(paragraphs))
         project.remember()
         update(project, "paragraphs")
-        print(timed("label", "cyber", "--dry-run", "--home", project.home).partition("== The work ==")[2])
-        print(timed("label", "cyber", "--wait", "--home", project.home))
-        print(f"{server.billed.total():,} requests in {len(server.batches)} batches;", end=" ")
-        print(f"the most bills for one: {max(server.billed.values())}")
-        print(f"{query(project.home, 'SELECT count(*) FROM labels').item():,} labels")
-
-
-def one_more_filing(folder: Path, filings: int) -> None:
-    """The sections are written straight into the warehouse, so that only the label assets are timed."""
-    project = make_project(folder, '[labelling]\nrubrics = "event_type"')
-    rng, sentences = random.Random(0), examples("event_type")
-    resources = SimpleNamespace(annotators=AnnotatorsResource(), warehouse=SimpleNamespace(run_tags={}))
-    for first, last in ((0, filings), (filings, filings + 1)):
-        rows = [
-            {"accession": f"a{n}", "cik": n % 5000, "fiscal_year": 2015 + n % 10, "form_family": "8-K", "item": "8.01"}
-            | {"label_text": f"Report {n}. {' '.join(rng.choices(sentences, k=20))}", "status": "present"}
-            for n in range(first, last)
-        ]
-        with project.warehouse.transaction() as transaction:
-            for table in (FILING_CATALOG, EXTRACTIONS, SECTIONS):
-                transaction.append(table, table.frame(rows))
-        start, cpu = time.monotonic(), time.process_time()
-        for node in (label_units, annotate, labels):
-            run_node(node, project, None, resources)
-        took = f"{time.monotonic() - start:.1f} s in all, {time.process_time() - cpu:.1f} s of CPU"
-        print(f"{last - first:,} filings added to {first:,}, local model: {took}")
+        label = partial(metered, TAPELINE, "label", "cyber", "--home", project.home, env=KEYS, keep_output=True)
+        estimate = label("--dry-run").output.partition("== The work ==")[2]
+        usage = label("--wait")
+        labels = query(project.home, "SELECT count(*) FROM labels").item()
+        billed = f"{server.billed.total():,} requests in {len(server.batches)} batches"
+        return (
+            usage,
+            f"{estimate}\n{labels:,} labels from {billed}; the most bills for one: {max(server.billed.values())}",
+        )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--paragraphs", type=int, default=50_000)
-    parser.add_argument("--filings", type=int, default=100_000)
-    options = parser.parse_args()
-    for measure, size in ((panel, options.paragraphs), (one_more_filing, options.filings)):
-        with tempfile.TemporaryDirectory() as scratch:
-            if size:
-                measure(Path(scratch), size)
+    with tempfile.TemporaryDirectory() as scratch:
+        print(*reversed(panel(Path(scratch), parser.parse_args().paragraphs)), sep="\n")

@@ -2,9 +2,9 @@
 
     python benchmarks/whole_graph.py DIR [--shares 0.1 1]
 
-The market is the demo's with more issuers, and every study is on. Each annual report has seven paragraphs in Item 1C.
-The inputs are kept in DIR for the next time. The command is `tapeline run`; each asset's share of its time and memory
-comes from Dagster's record of when the step ran.
+The market is the demo's with more issuers, and every study is on. Each annual report has seven paragraphs in Item 1C,
+and one issuer in ten is sued. The inputs are kept in DIR for the next time. The command is `tapeline run`; each
+asset's share of its time and memory comes from Dagster's record of when the step ran.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from meter import TAPELINE, Usage, metered
 
 import tapeline
@@ -26,6 +27,7 @@ from tapeline.simulation.planting import Planting, with_items
 
 ANNUAL_REPORTS, CURRENT_REPORTS, ISSUERS = 10_000, 100_000, 6_000
 PARAGRAPHS = 7
+SUED = 0.1  # the demo sues every issuer, to have a sample
 SHOWN_ASSETS = 15
 COUNTS = """
     SELECT (SELECT count(*) FROM filings WHERE form = '10-K'), (SELECT count(*) FROM filings WHERE form = '8-K'),
@@ -40,6 +42,7 @@ def write_inputs(folder: Path, share: float) -> None:
         return [filing for filing in filings if filing.accession in kept]
 
     write_market(folder, simulate(studies={**STUDIES, "length": lengthen}, size=int(ISSUERS * share), choose=choose))
+    pl.read_csv(folder / "lawsuits.csv").sample(fraction=SUED, seed=0).write_csv(folder / "lawsuits.csv")
 
 
 def lengthen(rng: np.random.Generator, filings: Sequence[Filing]) -> Planting:
