@@ -168,7 +168,8 @@ def with_tone(warehouse: Warehouse, lexicon: Lexicon) -> pl.DataFrame:
         UNION ALL
         SELECT rubric, paragraphs.accession, text FROM label_units JOIN paragraphs ON unit_id = paragraph_id
         WHERE paragraphs.accession IN (FROM batch)"""
-    batches = [*events.select("event_id").unique().iter_slices(TEXTS_AT_ONCE)] or [events.select("event_id")]
+    wanted = events.select("event_id").unique().sort("event_id")  # as the texts are stored, so a batch reads its part
+    batches = [*wanted.iter_slices(TEXTS_AT_ONCE)] or [wanted]
     texts = (warehouse.read(query, batch=batch) for batch in batches)
     counted = pl.concat(rows.drop("text").hstack(lexicon.score(rows["text"]).scores) for rows in texts)
     tones = counted.group_by("study", "event_id").agg(pl.sum("positive", "negative", "words"))

@@ -4,8 +4,9 @@ Dagster builds an engine, compiles the statement and checkpoints the file for ev
 than its own work.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import sqlalchemy
@@ -18,11 +19,25 @@ KEPT = 4  # each run has a file of its own, and the daemon reads many
 class EventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}
+        self._seen: set[str] = set()
         super().__init__(base_dir, inst_data)
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "EventLog":
         return cls(inst_data=inst_data, **config_value)
+
+    def has_table(self, table_name: str) -> bool:
+        return self._is_there(table_name, partial(super().has_table, table_name))
+
+    def _has_asset_key_col_on_connection(self, conn: sqlalchemy.Connection, column_name: str) -> bool:
+        look = partial(super()._has_asset_key_col_on_connection, conn, column_name)
+        return self._is_there(f"asset_keys.{column_name}", look)
+
+    def _is_there(self, name: str, look: Callable[[], bool]) -> bool:
+        """Dagster reads its schema again for each event. A migration only adds to it."""
+        if name not in self._seen and look():
+            self._seen.add(name)
+        return name in self._seen
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:

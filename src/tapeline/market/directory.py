@@ -30,18 +30,20 @@ class Directory:
     def __init__(self, names: Iterable[tuple[int, str]]) -> None:
         self.company: dict[int, str] = {}
         self._by_start: dict[str, set[tuple[str, int]]] = defaultdict(set)
+        self._by_letters: dict[str, set[int]] = defaultdict(set)
         for cik, company in names:
             self.company[cik] = company
             if plain := plain_name(company):
                 self._by_start[plain.replace(" ", "")[:2]].add((plain, cik))
+                self._by_letters[plain.replace(" ", "")].add(cik)
 
     def candidates(self, name: str) -> tuple[str, list[int]]:
         """How the best candidates were found, and their CIKs."""
         plain = plain_name(name)
         joined = plain.replace(" ", "")
-        near = self._by_start.get(joined[:2], set())
-        if same := sorted({cik for known, cik in near if known.replace(" ", "") == joined}):
+        if same := sorted(self._by_letters.get(joined, ())):
             return "same_name" if len(same) == 1 else "ambiguous", same
+        near = self._by_start.get(joined[:2], set())
         # A subsidiary's name often begins with its parent's.
         alike = {cik for known, cik in near if plain.startswith(f"{known} ") or fuzz.ratio(plain, known) >= SIMILAR}
         return "similar_name", sorted(alike)

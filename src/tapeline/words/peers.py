@@ -18,12 +18,19 @@ def nearest_peers(descriptions: pl.DataFrame, peers: int) -> pl.DataFrame:
     for start in range(0, len(ciks), ROWS_AT_ONCE):
         block = cosines(vectors[start : start + ROWS_AT_ONCE], vectors).round(12)
         np.fill_diagonal(block[:, start:], 0)
-        order = np.argsort(-block, axis=1, kind="stable")[:, :peers]
+        order = np.array([_highest(row, peers) for row in block])
         row, rank = np.nonzero(np.take_along_axis(block, order, axis=1) > 0)
         peer = order[row, rank]
         found = {"cik": ciks[start + row], "rank": rank + 1, "peer_cik": ciks[peer], "similarity": block[row, peer]}
         parts.append(pl.DataFrame(found, schema=parts[0].schema))
     return pl.concat(parts)
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of the highest values, the earlier first in a tie. Only those that can be among them are sorted."""
+    last = min(count, len(values))
+    able = np.flatnonzero(values >= np.partition(values, -last)[-last])
+    return able[np.argsort(-values[able], kind="stable")[:count]]
 
 
 def likeness(texts: pl.Series, earlier: pl.Series) -> pl.DataFrame:
