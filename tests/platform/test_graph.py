@@ -82,6 +82,16 @@ def test_a_run_records_counts_previews_and_checks_and_the_next_does_nothing(proj
         assert instance.get_runs_count() == 1
 
 
+@pytest.mark.slow
+def test_a_preview_is_stored_with_the_years_that_have_rows_and_with_the_last(project):
+    assert materialize(project, range(2019, 2027), ["sections"]).failures == []
+    with open_instance(project.home) as instance:
+        records = instance.fetch_materializations(dg.AssetKey("sections"), limit=100).records
+    shown = [record.partition_key for record in records if "preview" in record.asset_materialization.metadata]
+    held = query(project.home, "SELECT DISTINCT fiscal_year::VARCHAR FROM sections ORDER BY 1 DESC").to_series()
+    assert len(records) == 8 and shown == ["2026", *held]
+
+
 def test_a_touched_file_is_read_again_and_nothing_downstream_of_the_catalog_runs(project, tmp_path):
     update(project, "filings")
     (tmp_path / "filings" / "22.txt").touch()

@@ -51,7 +51,13 @@ def to_dagster(node: Node, freshness: dg.FreshnessPolicy | None) -> dg.AssetsDef
         except TapelineError as error:
             raise dg.Failure(str(error), allow_retries=False) from error
         for name in node.assets:
-            yield dg.MaterializeResult(asset_key=name, metadata=_metadata(name, outcome))
+            metadata = _metadata(name, outcome)
+            if years and (summary := outcome.summaries.get(name)):
+                # Dagster stores a copy for every year, most of which are empty. The asset's page shows the last one's.
+                preview = {"preview": metadata.pop("preview")}
+                for year in {years[-1], *set(years).intersection(summary.rows_by_year)}:
+                    context.add_asset_metadata(preview, name, str(year))
+            yield dg.MaterializeResult(asset_key=name, metadata=metadata)
         for check, offenders in outcome.offenders.items():
             yield _check_result(check, offenders)
         if node.makes:
