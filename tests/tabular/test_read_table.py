@@ -74,6 +74,8 @@ def column(read):
         CLEAN.replace('007,"', ' 007, "'),
         'Prices, "as of today\nticker,NA\n\n' + CLEAN,
         CLEAN.replace("\nB", "\nticker,filing_date,close,cik,company\nB"),
+        CLEAN.replace("\nB", "\n\ufeffticker,filing_date,close,cik,company\nB\u200b") + "\x1a",
+        CLEAN.replace("filing_date", '"Filing\nDate"'),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content):

@@ -32,6 +32,8 @@ DTYPES: dict[Kind, pl.DataType] = {
 # Never applied to text, unless its field asks: NA is a ticker, and "none" can be a label.
 NOT_AVAILABLE = ("na", "n/a", "#n/a", "<na>", "nan", "null", ".")  # as R, Excel, pandas, SQL and Stata write it
 MISSING = (*NOT_AVAILABLE, "nat", "none", "-", "--", "–", "—")
+# White space, and what comes unseen with text from a web page or with files that were joined end to end.
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\ufeff\x1a"
 FOOTER = r"(?:Grand )?Totals?:?|```"
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], False
@@ -164,7 +166,7 @@ def _tidy_cells(sheet: Sheet, wanted: Sequence[int]) -> pl.DataFrame:
     except pl.exceptions.PolarsError as error:
         raise unreadable(sheet.path, error) from error
     if texts := [name for name, dtype in cells.schema.items() if dtype in (pl.String, pl.Categorical, pl.Enum)]:
-        cells = cells.with_columns(pl.col(texts).cast(pl.String).str.strip_chars())
+        cells = cells.with_columns(pl.col(texts).cast(pl.String).str.strip_chars(BLANKS))
         cells = cells.with_columns(
             pl.when(pl.col(name) != "").then(name) for name in texts if (cells[name] == "").any()
         )

@@ -136,25 +136,34 @@ def delimited_sheet(path: Path, data: bytes, wanted: Wanted) -> Sheet:
     lines = list(islice(io.BytesIO(data), HEADER_SEARCH_ROWS))
     csv.field_size_limit(MAX_BYTES - 1)
     found = [
-        (wanted.score(row), number, separator, row)
-        for number, line in enumerate((line[:100_000].decode(errors="ignore") for line in lines), 1)
-        for separator in [mark for mark in SEPARATORS if mark in line] or ","
-        for row in csv.reader([line], delimiter=separator, skipinitialspace=True)
+        (wanted.score(row[-1]), *row) for row in _first_rows([line[:100_000].decode(errors="ignore") for line in lines])
     ]
-    _, number, separator, header = max(found, key=lambda c: (c[0], -c[1] if c[0] else len(c[3]), len(c[3])))
-    start, types = sum(map(len, lines[:number])), wanted.types(header)
+    _, number, last_line, separator, header = max(found, key=lambda c: (c[0], -c[1] if c[0] else len(c[4]), len(c[4])))
+    start, types = sum(map(len, lines[:last_line])), wanted.types(header)
     texts = dict.fromkeys(map(str, range(len(header))), pl.String)
     # Where cells are separated by semicolons, 1.234 may be a thousand and more.
     numbers = {str(i): pl.Float64 for i, dtype in types.items() if dtype == pl.Float64 and separator != ";"}
     cells = None
     # Polars takes well-formed CSV, and `csv` what was typed by hand.
     if data.find(b'"', start) < 0 or pl.Series([data[start:]]).cast(pl.String).str.contains(_well_quoted(separator))[0]:
-        cells = _well_formed(data, number, separator, [texts | numbers] * bool(numbers) + [texts])
+        cells = _well_formed(data, last_line, separator, [texts | numbers] * bool(numbers) + [texts])
     if cells is None:
         records = _records(path, data[start:].decode(), separator, len(header), number + 1)
         cells = pl.DataFrame(list(records), schema=texts, orient="row")
     cells = pl.DataFrame([_if_plain(column, types.get(i)) for i, column in enumerate(cells)])
     return Sheet(path, tuple(header), cells.with_row_index(ROW, number + 1).lazy(), "csv", separator)
+
+
+def _first_rows(lines: Sequence[str]) -> Iterator[tuple[int, int, str, list[str]]]:
+    """Each reading of each line as a header: its first and last line, its separator and its cells."""
+    for number, line in enumerate(lines, 1):
+        for separator in [mark for mark in SEPARATORS if mark in line] or ",":
+            cells, height = next(csv.reader([line], delimiter=separator, skipinitialspace=True), []), 1
+            if line.count('"') % 2:  # a heading that was wrapped in a spreadsheet goes on in the next line
+                reader = csv.reader(lines[number - 1 :], delimiter=separator, skipinitialspace=True, strict=True)
+                with suppress(csv.Error):
+                    cells, height = next(reader), reader.line_num
+            yield number, number + height - 1, separator, cells
 
 
 def _well_formed(
