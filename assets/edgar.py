@@ -57,7 +57,7 @@ def edgar_downloads(step: Step) -> None:
     """
     if not fetches(step.settings):
         return
-    from tapeline.edgar.downloads import Downloader, read_again, reader_version, save
+    from tapeline.edgar.downloads import Downloader, follow_listings, read_again, reader_version, save
     from tapeline.edgar.listing import years_to_fetch
 
     outdated = step.warehouse.read("FROM edgar_downloads WHERE reader != $reader", reader=reader_version()).to_dicts()
@@ -72,6 +72,7 @@ def edgar_downloads(step: Step) -> None:
                 ANTI JOIN (FROM edgar_downloads WHERE status != 'pending') USING (accession)
                 UNION SELECT accession FROM edgar_downloads WHERE $nightly AND status IN ('pending', 'withdrawn')"""
             downloader.fetch(step.warehouse.read(wanted, nightly=task == "reconcile")["accession"])
+    follow_listings(step.warehouse)
     step.metadata["downloaded"] = downloader.stored
     step.gaps += [
         f"{count:,} filing(s) are still to be downloaded: {cause}" for cause, count in downloader.faults.items()

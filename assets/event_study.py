@@ -42,7 +42,7 @@ def event_classes(step: Step) -> None:
     import polars as pl
 
     from tapeline.events.filing_classes import filing_classes, given_classes
-    from tapeline.events.stored import dimensions, keyed, labelled_units, store
+    from tapeline.events.stored import dimensions, keyed, labelled_units
     from tapeline.validation.filer_items import CLASS_OF_ITEM, filer_class
 
     parts = [
@@ -55,7 +55,7 @@ def event_classes(step: Step) -> None:
     parts.append(keyed(given_classes(reports, order), (tables.FILER_ITEMS, "class")))
     listed = step.warehouse.read("FROM event_list")
     parts.append(keyed(given_classes(listed, sorted(listed["label"].unique())), (tables.OWN_LIST, "class")))
-    store(step.warehouse, {tables.EVENT_CLASSES: parts})
+    step.warehouse.replace_all({tables.EVENT_CLASSES: parts})
 
 
 @asset(
@@ -69,7 +69,7 @@ def event_study(step: Step) -> None:
     """An issuer-day counts once per class. The default test allows for variance that the event adds, and for events
     that share dates.
     """
-    from tapeline.events.stored import Studies, keyed, store
+    from tapeline.events.stored import Studies, keyed
 
     studies = dict(Studies(step.warehouse, step.settings.event_study))
     parts = {
@@ -77,20 +77,20 @@ def event_study(step: Step) -> None:
         tables.CAR_TESTS: [keyed(study.tests, key) for key, study in studies.items()],
         tables.CAR_PATHS: [keyed(study.path, key) for key, study in studies.items()],
     }
-    store(step.warehouse, parts)
+    step.warehouse.replace_all(parts)
 
 
 @asset(tables.REACTIONS, reads=["study_events", "event_classes"])
 def reactions(step: Step) -> None:
     """Errors are CR2 with Satterthwaite's degrees of freedom, which hold with few firms."""
-    from tapeline.events.stored import counted_classes, keyed, store
+    from tapeline.events.stored import counted_classes, keyed
     from tapeline.events.study import reactions_of
 
     events = step.warehouse.read("""
         SELECT study_events.*, position FROM study_events JOIN event_classes USING (study, dimension, event_id)
         WHERE reason IS NULL""")
     parts = [keyed(reactions_of(classes.sample), key) for key, classes in counted_classes(events)]
-    store(step.warehouse, {tables.REACTIONS: parts})
+    step.warehouse.replace_all({tables.REACTIONS: parts})
 
 
 @asset(
@@ -103,11 +103,11 @@ def corrected_estimates(step: Step) -> None:
     labels' errors depend on returns, but only if the gold set is a probability sample of the study's own units.
     """
     from tapeline.events import corrected
-    from tapeline.events.stored import dimensions, gold_sets, keyed, store, units_to_correct
+    from tapeline.events.stored import dimensions, gold_sets, keyed, units_to_correct
 
     parts = []
     for key, dimension in dimensions(load_rubrics(step.settings.labelling.rubrics)).items():
         units, gold = units_to_correct(step.warehouse, key), gold_sets(step.warehouse, key)
         found = corrected.corrected_estimates(units, gold, dimension, step.settings.event_study)
         parts += [keyed(rows, key) for rows in found]
-    store(step.warehouse, {tables.CORRECTED_ESTIMATES: parts})
+    step.warehouse.replace_all({tables.CORRECTED_ESTIMATES: parts})

@@ -8,6 +8,7 @@ from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.instruments.state import instruments_state
 from tapeline.settings.root import Settings
+from tapeline.warehouse.schema import Table
 from tapeline.warehouse.tables.labels import ANNOTATOR_LABELS, CONSENSUS, LABEL_UNITS, LABELS
 
 IN_YEARS = "fiscal_year IN $years"
@@ -36,20 +37,18 @@ def _allowed(settings: Settings) -> list[tuple[str, str, str]]:
     return [(rubric.name, d.name, value) for rubric in rubrics for d in rubric.dimensions for value in d.values]
 
 
-def _instruments(settings: Settings) -> Any:
+def instruments(settings: Settings) -> Any:
     return instruments_state(settings.labelling)
 
 
 @asset(LABEL_UNITS, reads=["sections", "paragraphs", "extractions", "filing_catalog"], uses=_scopes, by_year=True)
 def label_units(step: Step) -> None:
     """Picks the sections in each rubric's scope and leaves out boilerplate. A filing's item numbers are hidden."""
-    import polars as pl
-
     from tapeline.instruments.units import current_units
 
     rubrics = load_rubrics(step.settings.labelling.rubrics).values()
     units = [current_units(step.warehouse, rubric) for rubric in rubrics]
-    step.warehouse.replace(LABEL_UNITS, pl.concat([LABEL_UNITS.frame(), *units]), IN_YEARS)
+    step.warehouse.replace_all({LABEL_UNITS: units}, IN_YEARS)
 
 
 @asset(
@@ -57,7 +56,7 @@ def label_units(step: Step) -> None:
     CONSENSUS,
     reads=["label_units"],
     peeks=["sections", "paragraphs", "filing_catalog"],
-    uses=_instruments,
+    uses=instruments,
     resources=["annotators"],
     by_year=True,
 )
@@ -76,7 +75,7 @@ def annotate(step: Step) -> None:
     labelling = step.settings.labelling
     orders = step.resources.annotators.orders(step.resources.warehouse.run_tags, step.years)
     mapper = partial(step.resources.compute.map, worth_a_pool=NEVER, anywhere=True)  # the models run on threads
-    parts = {ANNOTATOR_LABELS: [ANNOTATOR_LABELS.frame()], CONSENSUS: [CONSENSUS.frame()]}
+    parts: dict[Table, list[pl.DataFrame]] = {ANNOTATOR_LABELS: [], CONSENSUS: []}
     for rubric in load_rubrics(labelling.rubrics).values():
         corpus = stored_corpus(step.warehouse, rubric)
         if corpus.units.is_empty():
@@ -85,10 +84,8 @@ def annotate(step: Step) -> None:
         step.gaps += done.gaps
         units = corpus.units.with_columns(rubric=pl.lit(rubric.name), rubric_version=pl.lit(rubric.version))
         for table, rows in ((ANNOTATOR_LABELS, done.votes), (CONSENSUS, done.labels)):
-            parts[table].append(rows.join(units, on="unit_id").select(table.names))
-    with step.warehouse.transaction() as transaction:
-        for table, frames in parts.items():
-            transaction.replace(table, pl.concat(frames), IN_YEARS)
+            parts[table].append(rows.join(units, on="unit_id"))
+    step.warehouse.replace_all(parts, IN_YEARS)
 
 
 @asset(LABELS, reads=["consensus", "label_units", "corrections"], uses=_allowed, by_year=True)

@@ -26,7 +26,6 @@ def filing_measures(step: Step) -> None:
     import polars as pl
 
     from tapeline.events.filing_measures import filing_measures
-    from tapeline.events.stored import store
     from tapeline.instruments.units import words_in_scope
 
     parts = []
@@ -39,7 +38,7 @@ def filing_measures(step: Step) -> None:
             if labels.height:
                 rows = filing_measures(scope, labels, dimension)
                 parts.append(rows.with_columns(rubric=pl.lit(rubric.name), dimension=pl.lit(dimension.name)))
-    store(step.warehouse, {FILING_MEASURES: parts})
+    step.warehouse.replace_all({FILING_MEASURES: parts})
 
 
 @asset(

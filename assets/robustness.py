@@ -13,7 +13,7 @@ def robustness(step: Step) -> None:
     import polars as pl
 
     from tapeline.events import robustness as checks
-    from tapeline.events.stored import Studies, dimensions, keyed, labelled_units, store
+    from tapeline.events.stored import Studies, dimensions, keyed, labelled_units
 
     studies = Studies(step.warehouse, step.settings.event_study)
     rubric_dimensions = dimensions(load_rubrics(step.settings.labelling.rubrics))
@@ -43,7 +43,7 @@ def robustness(step: Step) -> None:
             parts[table] += [
                 keyed(checks.beside(rows, main), key).with_columns(variant=pl.lit(name)) for name, rows in found
             ]
-    store(step.warehouse, parts)
+    step.warehouse.replace_all(parts)
 
 
 @asset(
@@ -55,7 +55,7 @@ def robustness_tone(step: Step) -> None:
     """Tone is positive less negative words over all words, by the word list `lm`, or else the first that has such
     words. It is read from the paragraphs that a rubric labels, or else from the whole filing without its boilerplate.
     """
-    from tapeline.events.stored import counted_classes, keyed, store, with_tone
+    from tapeline.events.stored import counted_classes, keyed, with_tone
     from tapeline.tone.scoring import Lexicon, main_dictionary
 
     parts = []
@@ -63,7 +63,7 @@ def robustness_tone(step: Step) -> None:
     if name := main_dictionary(lists, step.warehouse.read("FROM dictionaries")):
         toned = with_tone(step.warehouse, Lexicon.read({name: lists[name]}, step.settings.tone.matching))
         parts = [keyed(classes.slopes("tone"), key) for key, classes in counted_classes(toned)]
-    store(step.warehouse, {tables.TONE: parts})
+    step.warehouse.replace_all({tables.TONE: parts})
 
 
 @asset(tables.SUMMARY, reads=["study_events", *(table.name for table in tables.CHECKS)])

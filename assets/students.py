@@ -27,8 +27,6 @@ VOTES = """
 @asset(*SCORES, reads=["student_trainings"])
 def student_scores(step: Step) -> None:
     """Scores the students that `tapeline train` or [students] train has made, on issuers that they never saw."""
-    import polars as pl
-
     found = []
     for rubric, name in step.warehouse.read("SELECT DISTINCT rubric, student FROM student_trainings").rows():
         from tapeline.training.results import results
@@ -36,9 +34,7 @@ def student_scores(step: Step) -> None:
 
         if (folder := student_folder(step.home, rubric, name)).exists():
             found.append(results(TrainedStudent.load(folder)))
-    with step.warehouse.transaction() as transaction:
-        for table in SCORES:
-            transaction.replace(table, pl.concat([table.frame(), *(each[table] for each in found)]))
+    step.warehouse.replace_all({table: [each[table] for each in found] for table in SCORES})
 
 
 @asset(

@@ -1,11 +1,10 @@
 """Validation: gold sets, agreement with them, and the gate between labels and studies."""
 
 from datetime import date
-from typing import Any
 
+from tapeline.assets.labels import instruments
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import Rubric, load_rubrics
-from tapeline.instruments.state import instruments_state
 from tapeline.llm.models import training_cutoff
 from tapeline.settings.root import Settings
 from tapeline.warehouse.tables.freezes import FREEZES, INSTRUMENT_VERSIONS, TEST_LOOKS, VERSIONS_TRIED
@@ -28,10 +27,6 @@ MODEL_LABELS = ["label_units", "filings", "consensus", "instrument_versions"]
 
 def _rubrics(settings: Settings) -> dict[str, Rubric]:
     return load_rubrics(settings.labelling.rubrics)
-
-
-def _instruments(settings: Settings) -> Any:
-    return instruments_state(settings.labelling)
 
 
 def _cutoffs(settings: Settings) -> dict[str, date | None]:
@@ -59,7 +54,7 @@ def coder_agreement(step: Step) -> None:
     step.warehouse.replace(CODER_AGREEMENT, CODER_AGREEMENT.frame(rows))
 
 
-@asset(INSTRUMENT_VERSIONS, VERSIONS_TRIED, reads=["consensus"], uses=_instruments)
+@asset(INSTRUMENT_VERSIONS, VERSIONS_TRIED, reads=["consensus"], uses=instruments)
 def instrument_versions(step: Step) -> None:
     """A change to what the annotators are told, or to who they are, makes a new version. Every one is kept."""
     from tapeline.validation.record import instrument, record_versions
@@ -80,7 +75,7 @@ def instrument_versions(step: Step) -> None:
     TEST_LOOKS,
     reads=[*MODEL_LABELS, "annotator_labels", "gold_labels", "gold_sets", "test_openings"],
     peeks=["freezes"],
-    uses=lambda settings: (_rubrics(settings), _cutoffs(settings)),
+    uses=lambda settings: (_rubrics(settings), _cutoffs(settings), settings.labelling.students),
 )
 def gold_metrics(step: Step) -> None:
     """Compares the models' labels, before corrections, with each gold split and with the filer's own item numbers.
@@ -150,7 +145,7 @@ def study_labels(step: Step) -> None:
     PROBE_LABELS,
     reads=MODEL_LABELS,
     peeks=["sections", "paragraphs", "filing_catalog"],
-    uses=lambda s: (_instruments(s), s.labelling.other_vendor, s.gold.llm_probes, s.gold.probe_units),
+    uses=lambda s: (instruments(s), s.labelling.other_vendor, s.gold.llm_probes, s.gold.probe_units),
 )
 def probe_labels(step: Step) -> None:
     """Labels a random sample again: by another vendor, with names, tickers and dates masked, or just as before.

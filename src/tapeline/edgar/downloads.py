@@ -131,6 +131,17 @@ def save(warehouse: Warehouse, rows: Iterable[Row]) -> None:
             commit()
 
 
+def follow_listings(warehouse: Warehouse) -> None:
+    """The feed gives no period, so a filing that the sensor fetched may have been listed under a better year since."""
+    with warehouse.transaction() as transaction:
+        transaction.upsert(
+            EDGAR_DOWNLOADS,
+            """SELECT d.* REPLACE (listed AS fiscal_year) FROM edgar_downloads AS d
+               JOIN (SELECT accession, min(fiscal_year) AS listed FROM edgar_listings GROUP BY 1) USING (accession)
+               WHERE listed <> d.fiscal_year""",
+        )
+
+
 def read_again(home: Path, held: Row) -> Row:
     """A stored row as today's code reads its raw copy. One whose copy is gone is pending again."""
     try:

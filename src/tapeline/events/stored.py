@@ -18,7 +18,6 @@ from tapeline.events.study import Study
 from tapeline.instruments.rubric import Dimension, Rubric
 from tapeline.settings.event_study import EventStudy
 from tapeline.tone.scoring import Lexicon, tone_of
-from tapeline.warehouse.schema import Table
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.event_study import OWN_LIST
 
@@ -181,13 +180,3 @@ def with_tone(warehouse: Warehouse, lexicon: Lexicon) -> pl.DataFrame:
 
 def keyed(rows: pl.DataFrame, key: Key) -> pl.DataFrame:
     return rows.with_columns(study=pl.lit(key[0]), dimension=pl.lit(key[1]))
-
-
-def store(warehouse: Warehouse, parts: Mapping[Table, list[pl.DataFrame]]) -> None:
-    """Make each list of frames the whole of its table."""
-    with warehouse.transaction() as transaction:
-        for table, frames in parts.items():
-            empty = table.frame()
-            transaction.replace(
-                table, pl.concat([empty, *(rows.select(table.names).cast(empty.schema) for rows in frames)])
-            )

@@ -16,7 +16,7 @@ from tapeline.errors import TapelineError
 from tapeline.llm.dispatch import Dispatch, Item
 from tapeline.llm.prices import rates
 from tapeline.llm.prompt import Prompt, read_answer
-from tapeline.llm.provider import Json, Reply, Tokens
+from tapeline.llm.provider import Json, Reply, Tokens, to_lines
 from tapeline.warehouse.store import Warehouse
 from tapeline.warehouse.tables.labels import ANNOTATIONS, LLM_CALLS
 
@@ -83,7 +83,7 @@ class AuditLog:
         return self.home / "audit" / "calls.jsonl"
 
     def append(self, lines: Iterable[Json], name: str = "calls.jsonl") -> None:
-        content = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+        content = to_lines(lines)
         # Unbuffered, or closing the file would write the rest of a failed line after all.
         with self._writing, self.path.with_name(name).open("ab", buffering=0) as log:
             start = log.tell()

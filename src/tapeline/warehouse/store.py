@@ -7,7 +7,7 @@ lock, which a killed process releases, for one short transaction at a time. Peop
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +34,8 @@ _LEASES: dict[Path, Lease] = {}
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # A checkpoint would merge row groups of section text in memory, which then grows with the number of filings.
 NO_MERGING: dict[str, Any] = {"max_vacuum_tasks": 0}
+# Closing does this too, but says nothing if it fails, as on a full disk. The file alone would then lack committed rows.
+FOLD_IN = "CHECKPOINT"
 
 
 @dataclass(frozen=True)
@@ -102,12 +104,23 @@ class Warehouse:
         with self.transaction() as transaction:
             transaction.replace(table, rows, where, **values)
 
+    def replace_all(self, parts: Mapping[Table, Iterable["pl.DataFrame"]], where: str = "true") -> None:
+        """The same for several tables in one transaction, each from any number of frames."""
+        import polars as pl
+
+        with self.transaction() as transaction:
+            for table, frames in parts.items():
+                empty = table.frame()
+                typed = (rows.select(table.names).cast(empty.schema) for rows in frames)
+                transaction.replace(table, pl.concat([empty, *typed]), where)
+
     def publish(self, *, force: bool = False) -> None:
         """Swap in a copy of the live file, unless the copy is current. Those who have the old one open keep it."""
         if self._is_published() and not force:
             return
         with self.lock("live"):
-            self._open().close()  # folds in the write-ahead log that a killed writer left
+            with self._open() as connection:
+                connection.execute(FOLD_IN)  # a killed writer leaves its write-ahead log
             for abandoned in self.home.glob(f".{self.published.name}.*.part"):
                 abandoned.unlink()
             with replacing(self.published) as copy:
@@ -167,7 +180,8 @@ class Warehouse:
                     CREATE SCHEMA meta;
                     CREATE TABLE meta.format AS SELECT {FORMAT_VERSION} AS version;
                     CREATE TABLE meta.revisions (name VARCHAR, revision BIGINT);
-                    CREATE TABLE meta.stamps (asset VARCHAR, fiscal_year INTEGER, stamp VARCHAR)""")
+                    CREATE TABLE meta.stamps (asset VARCHAR, fiscal_year INTEGER, stamp VARCHAR);
+                    {FOLD_IN}""")
         try:
             connection = duckdb.connect(self.live, config=OFFLINE | NO_MERGING)
         except duckdb.IOException as error:
