@@ -37,7 +37,7 @@ def make_project(folder, settings, files=None):
     return open_project(folder / "home", folder / "tapeline.toml")
 
 
-def update(project, *targets, years=None):
+def update(project, *targets, years=None, nodes=None):
     """Run what is out of date upstream of `targets` without Dagster, which is quicker. Returns the nodes that ran."""
     from types import SimpleNamespace
 
@@ -46,9 +46,11 @@ def update(project, *targets, years=None):
     from tapeline.graph.nodes import all_nodes, upstream_of
 
     resources = {m.__name__.rpartition(".")[2]: m.resource(project) for m in modules("tapeline.resources")}
+    if nodes is None:
+        nodes = upstream_of(targets, project.settings) if targets else all_nodes(project.settings)
     ran = []
     with project.warehouse.kept_open():
-        for node in upstream_of(targets, project.settings) if targets else all_nodes(project.settings):
+        for node in nodes:
             outcome = run_node(node, project, years if node.by_year else None, SimpleNamespace(**resources))
             broken = {check.name: rows for check, rows in outcome.offenders.items() if rows and check.blocking}
             assert not broken, broken

@@ -2,20 +2,30 @@
 
 import multiprocessing
 import os
+import pkgutil
+import resource
 import sys
 import tarfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import dagster as dg
 import pytest
 from fake_edgar import FakeEdgar
 from llm.vendors import KEYS, Vendors
 
+import tapeline
+from tapeline.edgar.lists import today
+from tapeline.graph.factory import build_definitions
+from tapeline.graph.instance import open_instance
+from tapeline.graph.nodes import all_nodes
+from tapeline.project import open_project
+
 FORMAT_1 = Path(__file__).parent / "platform" / "format_1"
-YEARS = "2023-2025"
-SLOW_IMPORTS = ("tapeline", "dagster", "edgar", "anthropic", "openai", "sklearn", "scipy", "statsmodels", "matplotlib")
+YEARS = f"2023-{today().year}"
 
 
 def answer(asked):
@@ -62,12 +72,11 @@ def small_study(scratch):
 
 
 class Forked:
-    """A function in a process of its own. The process is a fork of one that has imported what this one has, as fifty
-    fresh starts would spend minutes on imports."""
+    """A function in a process of its own. It is a fork, as fifty fresh starts would spend minutes on imports."""
 
     def __init__(self, function, *arguments):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([name for name in sys.modules if name.partition(".")[0] in SLOW_IMPORTS])
+        context.set_forkserver_preload(_slow_imports())
         self._news, sender = context.Pipe(duplex=False)
         self.process = context.Process(target=_announcing, args=(sender, dict(os.environ), function, arguments))
         self.process.start()
@@ -86,6 +95,13 @@ class Forked:
         return self.process.exitcode
 
 
+@cache
+def _slow_imports():
+    own = [module.name for module in pkgutil.walk_packages(tapeline.__path__, "tapeline.")]
+    light = [name for name in own if not name.startswith(("tapeline.training.", "tapeline.definitions"))]
+    return [*light, "edgar", "matplotlib.backends.backend_svg"]
+
+
 def _announcing(sender, environment, function, arguments):
     from tapeline.graph import execute
 
@@ -102,11 +118,34 @@ def _announcing(sender, environment, function, arguments):
     function(*arguments)
 
 
-def cli(arguments, errors=None):
+def cli(arguments, errors=None, largest_file=resource.RLIM_INFINITY):
     """The command line in this process, which it ends."""
     from tapeline.cli import main
 
     if errors:
         os.dup2(os.open(errors, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, resource.RLIM_INFINITY))
     sys.argv = ["tapeline", *map(str, arguments)]
     main()
+
+
+def cli_taking_edgar_as_read(arguments):
+    """A run always asks EDGAR, and then looks at every finished asset again. This one goes straight to what is left."""
+    for node in all_nodes():
+        object.__setattr__(node, "always", lambda _: False)
+    cli(arguments)
+
+
+def unattended(config, home, job):
+    """What the daemon does for the schedule, or for the sensor until it asks for no more runs."""
+    definitions = build_definitions(open_project(home, config))
+    with open_instance(home) as instance:
+        if job == "nightly":
+            schedule = definitions.resolve_schedule_def("nightly_schedule")
+            definitions.resolve_job_def(job).execute_in_process(
+                None, instance, tags=schedule(dg.build_schedule_context()).tags
+            )
+            return
+        sensor = definitions.resolve_sensor_def("edgar_sensor")
+        while isinstance(request := sensor(dg.build_sensor_context(instance=instance)), dg.RunRequest):
+            definitions.resolve_job_def(request.job_name).execute_in_process(None, instance, tags=request.tags)

@@ -1,5 +1,3 @@
-import signal
-import subprocess
 from dataclasses import replace
 from datetime import timedelta
 from graphlib import TopologicalSorter
@@ -7,8 +5,7 @@ from graphlib import TopologicalSorter
 import dagster as dg
 import pytest
 
-from browser import wait_for
-from projects import TAPELINE, command, make_project, query, submission, update
+from projects import command, make_project, query, submission, update
 from tapeline.graph.checks import checks_of
 from tapeline.graph.execute import run_node
 from tapeline.graph.factory import build_definitions
@@ -116,7 +113,10 @@ def test_a_run_of_some_years_names_those_that_it_left_on_old_settings(project, t
     update(changed, "label_units", years=[2023])
     [warning] = materialize(changed, [2023], ["label_units"]).warnings
     assert "the rows of 2022 date" in warning and "--years 2022-2023" in warning
+    check = build_definitions(changed).asset_checks[0]
+    assert "the rows of 2022 date" in check().description  # which is what a backfill in the UI shows
     update(changed, "label_units", years=[2022, 2023])
+    assert check().passed
     assert materialize(changed, [2023], ["label_units"]).warnings == []
 
 
@@ -207,23 +207,3 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and "demo" in done.stdout
     assert not imported & {"dagster", "duckdb", "numpy", "polars", "pydantic"}
-
-
-@pytest.mark.slow
-def test_two_runs_at_once_and_a_killed_one_end_as_one_clean_run(project, tmp_path):
-    def start(home):
-        return subprocess.Popen([TAPELINE, "run", "--config", project.config, "--home", home], stderr=subprocess.PIPE)
-
-    with start(project.home) as killed:
-        wait_for(lambda: b"filing_catalog" in killed.stderr.readline())
-        killed.send_signal(signal.SIGKILL)
-    runs = [start(project.home), start(project.home), start(tmp_path / "clean")]
-    for run in runs:
-        errors = run.communicate()[1]
-        assert run.returncode == 0, errors
-    for table in registry().values():
-        if not table.is_history:
-            tables = [query(home, f"FROM {table.name} ORDER BY ALL") for home in (project.home, tmp_path / "clean")]
-            assert tables[0].equals(tables[1]), table.name
-    with open_instance(project.home) as instance:
-        assert sorted(run.status.value for run in instance.get_runs()) == ["FAILURE", "SUCCESS", "SUCCESS"]

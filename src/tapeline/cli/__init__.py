@@ -6,7 +6,7 @@ import sys
 import typer
 
 from tapeline.discovery import modules
-from tapeline.errors import TapelineError
+from tapeline.errors import TapelineError, disk_fault
 from tapeline.progress import say
 
 
@@ -29,9 +29,13 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         build_app()(prog_name="tapeline")
-    except TapelineError as error:
-        say(f"error: {error}")
-        sys.exit(1)
-    except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except Exception as error:
+        if fault := disk_fault(str(error)):
+            say(f"error: {fault}")
+        elif isinstance(error, OSError) and error.filename:
+            say(f"error: {error.filename}: {error.strerror}")
+        elif isinstance(error, TapelineError | OSError):
+            say(f"error: {error}")
+        else:
+            raise
         sys.exit(1)

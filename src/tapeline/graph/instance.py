@@ -21,6 +21,9 @@ LONGEST_START = timedelta(minutes=10)
 
 OURS = "# Tapeline rewrites this file. To keep your own changes, delete this line.\n"
 INSTANCE_SETTINGS = """\
+# Unset, a run prints each of its thousands of events. The UI shows them all the same.
+python_logs:
+  python_log_level: WARNING
 telemetry:
   enabled: false
 nux:

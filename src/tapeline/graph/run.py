@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from tapeline.errors import disk_fault
 from tapeline.fiscal_years import all_years
 from tapeline.graph.node import Node
 from tapeline.graph.nodes import all_nodes, upstream_of
@@ -37,11 +38,7 @@ def materialize(project: Project, years: Sequence[int] | None = None, targets: C
     project.remember()
     run = _execute(project, stale, years) if stale else Run([], [], [], [])
     if not run.failures and list(years) != list(all_years()) and (behind := left_behind(project, nodes, years)):
-        span = f"{min(*behind, *years)}-{max(*behind, *years)}"
-        run.warnings.append(
-            f"the studies span all years, and the rows of {', '.join(map(str, behind))} date from before the "
-            f"settings or inputs changed; run --years {span} to bring them up to date"
-        )
+        run.warnings.append(behind)
     project.warehouse.publish()
     return run
 
@@ -49,11 +46,12 @@ def materialize(project: Project, years: Sequence[int] | None = None, targets: C
 def _execute(project: Project, nodes: Sequence[Node], years: Sequence[int]) -> Run:
     import dagster as dg
 
-    from tapeline.graph.factory import EVERYTHING, build_definitions
+    from tapeline.graph.factory import EVERYTHING, YEARS_CHECK, build_definitions
     from tapeline.graph.instance import open_instance
 
     job = build_definitions(project).resolve_job_def(EVERYTHING)
     with open_instance(project.home, project.settings) as instance:
+        unlogged = _note_disk_faults(instance)
         result = job.execute_in_process(
             {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             instance,
@@ -65,18 +63,37 @@ def _execute(project: Project, nodes: Sequence[Node], years: Sequence[int]) -> R
         event.materialization.asset_key.to_user_string(): event.materialization.metadata
         for event in result.get_asset_materialization_events()
     }
-    broken = [check for check in result.get_asset_check_evaluations() if not check.passed]
+    # `materialize` names outdated years itself, as it must when nothing has run.
+    broken = [c for c in result.get_asset_check_evaluations() if not c.passed and c.check_name != YEARS_CHECK]
     said = {
         severity: [f"{c.asset_key.to_user_string()}: {c.description}" for c in broken if c.severity == severity]
         for severity in dg.AssetCheckSeverity
     }
     failures = [*said[dg.AssetCheckSeverity.ERROR], *_step_failures(result)]
+    if fault := disk_fault(" ".join([*failures, *unlogged])):  # every step after it would say the same
+        failures = [fault]
     return Run(
         recomputed=[name for name, metadata in made.items() if metadata["recomputed"].value],
         failures=failures or ([] if result.success else [f"run {result.run_id} failed; `tapeline ui` shows its log"]),
         gaps=list(dict.fromkeys(str(m["incomplete"].value) for m in made.values() if "incomplete" in m)),
         warnings=said[dg.AssetCheckSeverity.WARN],
     )
+
+
+def _note_disk_faults(instance: "dg.DagsterInstance") -> list[str]:
+    """Collect the errors of events that find no room. Dagster would print each, and abandon the step midway."""
+    errors, handle = [], instance.handle_new_event
+
+    def handle_or_note(*arguments: Any, **options: Any) -> None:
+        try:
+            handle(*arguments, **options)
+        except Exception as error:
+            if not disk_fault(str(error)):
+                raise
+            errors.append(str(error))
+
+    instance.handle_new_event = handle_or_note  # type: ignore[method-assign]
+    return errors
 
 
 def _step_failures(result: "dg.ExecuteInProcessResult") -> Iterator[str]:

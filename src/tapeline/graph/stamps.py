@@ -78,10 +78,17 @@ def out_of_date(project: Project, nodes: Sequence[Node], years: Sequence[int]) -
     return stale
 
 
-def left_behind(project: Project, nodes: Sequence[Node], years: Sequence[int]) -> list[int]:
-    """The other fiscal years whose filings are in the studies, with rows that a run of these years left outdated."""
+def left_behind(project: Project, nodes: Sequence[Node], years: Sequence[int] = ()) -> str | None:
+    """A warning, if the studies hold filings of fiscal years other than these whose rows are outdated."""
     held = project.warehouse.read("SELECT DISTINCT fiscal_year FROM filings")["fiscal_year"]
     if not (others := set(held) - set(years)):
-        return []
+        return None
     stamps = Stamps.read(project)
-    return sorted(others & {year for node in nodes if node.by_year for year in stamps.outdated_years(node)})
+    behind = sorted(others & {year for node in nodes if node.by_year for year in stamps.outdated_years(node)})
+    if not behind:
+        return None
+    span = sorted([*behind, *years])
+    return (
+        f"the studies span all years, and the rows of {', '.join(map(str, behind))} date from before the settings or "
+        f"inputs changed; run --years {span[0]}-{span[-1]} to bring them up to date"
+    )
