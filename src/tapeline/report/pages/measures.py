@@ -24,11 +24,12 @@ SUMMARY = """
 FLOW = """
     WITH measured AS (SELECT DISTINCT accession, true AS is_measured FROM filing_measures WHERE rubric = $rubric),
     unpriced AS (FROM car_exclusions WHERE model = $model AND window_start = $first AND window_end = $last)
-    SELECT form_family AS form, count(*) AS filings,
-        CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
-             ELSE 'No measure: it has none of the sections that the rubric reads.' END AS outcome
-    FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
-    WHERE form_family = $form GROUP BY ALL ORDER BY outcome NOT LIKE 'Measured%', filings DESC, outcome"""
+    SELECT outcome, count(*) AS filings FROM (
+        SELECT CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
+            ELSE 'No measure: it has none of the sections that the rubric reads.' END AS outcome
+        FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
+        WHERE form_family = $form)
+    GROUP BY outcome ORDER BY outcome NOT LIKE 'Measured%', count(*) DESC, outcome"""
 
 MEASURE = ["form", "dimension", "estimand", "label"]
 
