@@ -1,13 +1,32 @@
 """The event study again, with one thing changed at a time."""
 
+from datetime import date
+
 from tapeline.assets.event_study import STUDY_INPUTS, rules_and_rubrics
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
+from tapeline.llm.models import training_cutoff
+from tapeline.settings.root import Settings
 from tapeline.warehouse.tables import robustness as tables
 from tapeline.warehouse.tables.event_study import FILER_ITEMS
 
 
-@asset(*tables.CHECKS, reads=[*STUDY_INPUTS, "study_labels", "label_units", "probe_labels"], uses=rules_and_rubrics)
+def _last_cutoffs(settings: Settings) -> dict[str, date]:
+    """For each rubric whose LLMs all have a known training cutoff, the last of them."""
+    labelling = settings.labelling
+    cutoffs = [training_cutoff(llm) for llm in (*labelling.annotators, *labelling.judges)]
+    known = [cutoff for cutoff in cutoffs if cutoff]
+    # A cascade's student labels most texts, and what it has read is not known.
+    if len(known) < len(cutoffs) or labelling.cascade:
+        return {}
+    return {name: max(known) for name in load_rubrics(labelling.rubrics) if labelling.uses_llms(name)}
+
+
+@asset(
+    *tables.CHECKS,
+    reads=[*STUDY_INPUTS, "study_labels", "label_units", "probe_labels"],
+    uses=lambda settings: (rules_and_rubrics(settings), _last_cutoffs(settings)),
+)
 def robustness(step: Step) -> None:
     """Errors are CR2 by firm unless the variant says otherwise. The checks share one reading of the returns."""
     import polars as pl
@@ -34,6 +53,7 @@ def robustness(step: Step) -> None:
         if key[0] == FILER_ITEMS:
             variants[tables.ITEMS] = checks.item_indicators(studies.of_reports())
         elif key in rubric_dimensions:
+            variants[tables.AFTER_CUTOFF] = checks.after_cutoff(study, _last_cutoffs(step.settings).get(key[0]))
             units = labelled_units(step.warehouse, key)
             for table, probe in ((tables.OTHER_VENDOR, "other_vendor"), (tables.MASKED, "masked")):
                 labels = probes.filter(rubric=key[0], dimension=key[1], probe=probe)

@@ -19,6 +19,7 @@ from tapeline.warehouse.tables.validation import (
     REFERENCE_METRICS,
     REFERENCE_VERDICTS,
     STUDY_LABELS,
+    WORD_LIST_METRICS,
 )
 
 CODING = ["gold_draw_units", "gold_retirements", "gold_codings", "label_units"]
@@ -107,6 +108,25 @@ def gold_metrics(step: Step) -> None:
                JOIN reference_verdicts USING (rubric, dimension, reference, split)
                WHERE is_headline AND breakdown = 'overall' AND metric <> 'agreement'""",
         )
+
+
+@asset(
+    WORD_LIST_METRICS,
+    reads=["label_units", "filings", "gold_labels", "gold_sets", "test_openings"],
+    peeks=["sections", "paragraphs", "filing_catalog"],
+    uses=lambda s: s.tone.validate_against and (s.tone.validate_against, s.tone.matching, s.dictionaries, _rubrics(s)),
+)
+def word_list_metrics(step: Step) -> None:
+    """Labels each test unit by the sign of its tone, and scores that as the models' labels are scored."""
+    settings, rows = step.settings, WORD_LIST_METRICS.frame()
+    if settings.tone.validate_against:
+        from tapeline.tone.scoring import Lexicon
+        from tapeline.tone.validation import tone_scale, word_list_scores
+
+        scale = tone_scale(_rubrics(settings), settings.tone.validate_against)
+        lexicon = Lexicon.read(settings.dictionaries, settings.tone.matching)
+        rows = WORD_LIST_METRICS.frame(word_list_scores(step.warehouse, lexicon, *scale))
+    step.warehouse.replace(WORD_LIST_METRICS, rows)
 
 
 @asset(

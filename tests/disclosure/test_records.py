@@ -6,12 +6,14 @@ import polars as pl
 import pytest
 from llm.conftest import server  # noqa: F401
 from llm.test_commands import toml
-from validation.reports import CLASSES, number_in, reports, resettled
+from validation.reports import CLASSES, accession, number_in, reports, resettled, truth
 from validation.test_workflow import code
 
 from projects import query, update
 from tapeline.disclosure.markdown import appendix
 from tapeline.disclosure.prompts import sent_prompts
+from tapeline.disclosure.word_cards import word_list_cards
+from tapeline.errors import TapelineError
 from tapeline.instruments.labelling import label_directly
 from tapeline.instruments.rubric import BUILT_IN, load_rubric
 from tapeline.project import open_project
@@ -21,6 +23,7 @@ from tapeline.validation.trial import trial
 pytestmark = pytest.mark.slow
 
 WORDING = (BUILT_IN / "event_type.toml").read_text(encoding="utf-8")
+CUTOFFS = {"anthropic": "2024-01-05", "gemini": "2024-01-20"}
 CLAIMS_OF_PEOPLE = re.compile(r"(?i)hand[- ]|by people|\ba person|human")
 
 
@@ -82,7 +85,7 @@ def test_llms_three_wordings_and_a_model_labelled_gold_set(tmp_path, server):  #
         "The authors state: An LLM \\<b\\>edited",
     ):
         assert fact in text
-    assert threat(text, "The model knows")[0] == "yes" and threat(text, "Labelling again")[0] == "partly"
+    assert [threat(text, name)[0] for name in ("The model knows", "Label errors go")] == ["partly", "no"]
     assert not CLAIMS_OF_PEOPLE.search(text) and "imulated" not in text
     assert server.url not in text and str(tmp_path) not in text
     page = (project.home / "report" / "disclosure.html").read_text(encoding="utf-8")
@@ -100,6 +103,42 @@ def test_llms_three_wordings_and_a_model_labelled_gold_set(tmp_path, server):  #
     assert sorted(row["text"] is None for row in sent_prompts(project.warehouse, {})) == [False, False, True]
     (project.home / "audit" / "calls.jsonl").unlink()
     assert {(row["prompt"], row["text"]) for row in sent_prompts(project.warehouse, {})} == {("unknown", None)}
+
+
+def test_the_study_is_rerun_after_the_last_cutoff(tmp_path, server):  # noqa: F811
+    server.labels = lambda asked: {"event_type": truth(number_in(asked.text))}
+    seats = [server.annotator(name, training_cutoff=day) for name, day in CUTOFFS.items()]
+    project = reports(tmp_path, 64, f"[labelling]\nbudget_usd = 20\nannotators = {toml(seats)}\n")
+    update(project, "robustness_summary")
+    later = "SELECT count(*) FROM study_events JOIN filings ON event_id = accession WHERE study = 'event_type'"
+    later = query(project.home, f"{later} AND reason IS NULL AND filing_date > '2024-01-20'").item()
+    rerun = query(project.home, "FROM robustness_after_cutoff WHERE outcome = 'car'")
+    assert (rerun["events"].sum(), set(rerun["study"])) == (later, {"event_type"}) and later == 6
+    text = appendix(project.warehouse, project.settings)
+    assert "rerun on the filings after every cutoff" in threat(text, "The model knows")[1]
+
+
+def test_a_word_list_is_scored_against_a_gold_set(tmp_path):
+    # Of the four kinds of report the list takes resignations and, wrongly, loans for bad news.
+    labels = ", ".join(f'{{ name = "{name}", definition = "{name}" }}' for name in ("bad", "plain", "good"))
+    gold = dict(zip(CLASSES, ["good", "bad", "plain", "plain"], strict=True))
+    files = {
+        "mood.toml": 'name = "mood"\ntitle = "Mood"\nunit = "filing"\nsections = [{ form = "8-K" }]\n'
+        f'dimensions = [{{ name = "tone", kind = "ordinal", question = "?", labels = [{labels}] }}]',
+        "words.csv": "word,category\nresigned,negative\nlenders,negative\nearnings,positive\n",
+        "gold.csv": "rubric,unit_id,dimension,label,source\n"
+        + "".join(f"mood,{accession(n)},tone,{gold[truth(n)]},simulated\n" for n in range(20)),
+    }
+    settings = '[labelling]\nrubrics = "mood.toml"\n[gold]\nfiles = "gold.csv"\n[dictionaries]\nown = "words.csv"\n'
+    reports(tmp_path, 20)
+    project = resettled(tmp_path, f'{settings}[tone]\nvalidate_against = "mood.tone"\n', files)
+    update(project, "word_list_metrics", "tone")
+    [_, card] = word_list_cards(project.warehouse, project.settings)
+    said = dict(card.items)["Validation"]
+    assert "macro-F1 0.78 [" in said and "labelled by simulation, n = 20." in said  # the F1s are 2/3, 2/3 and 1
+    assert re.search(r"For bad, precision is 0\.50 \[.*?\] and recall 1\.00", said)
+    with pytest.raises(TapelineError, match=r"did you mean 'mood\.tone'"):
+        update(resettled(tmp_path, f'{settings}[tone]\nvalidate_against = "mood.tones"\n'), "word_list_metrics")
 
 
 def test_the_demo_is_marked_simulated_and_claims_no_llm(demo_home):

@@ -32,7 +32,7 @@ def statement(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield Terms(
         [
             ("LLM calls", _calls(warehouse)),
-            *([("Other models", others)] if (others := _other_models(warehouse, settings)) else []),
+            *([("Other uses of models", others)] if (others := _other_models(warehouse, settings)) else []),
             ("AI in writing and code", other_use),
             ("Preregistration", stated(settings.disclosure.preregistration, "None is stated.")),
         ]
@@ -112,7 +112,7 @@ def prompts(warehouse: Warehouse) -> Iterator[Block]:
     if rows:
         yield Heading("Prompts")
         yield Text(
-            "Each was saved when it was first sent, and has the hash that the log gives for its requests. The last "
+            "Each prompt shown was saved when it was first sent, and has the hash that the log gives. Its last "
             "line is the schema that replies were held to, and the rest is the system prompt. One message followed, "
             f"shown here with {PLACEHOLDER} in place of the passage."
         )

@@ -1,6 +1,7 @@
 """What a rubric's records show, in sentences. A function gives an empty string where nothing was checked."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import polars as pl
 
@@ -85,13 +86,20 @@ def disagreement(record: Record) -> str:
     return f"The annotators gave no common label in {unsettled:,} of {unsettled + counts.get('consensus', 0):,} cases."
 
 
+def _cutoffs(record: Record) -> dict[str, date | None]:
+    known = {llm.name: training_cutoff(llm) for llm in record.settings.labelling.llms}
+    return {name: known.get(name) for name in sorted(llm["annotator"] for llm in record.llms)}
+
+
+def unknown_cutoffs(record: Record) -> list[str]:
+    return [name for name, cutoff in _cutoffs(record).items() if cutoff is None]
+
+
 def hindsight(record: Record) -> str:
     """For each LLM behind the labels, how many of the texts are older than its training data."""
-    cutoffs = {llm.name: training_cutoff(llm) for llm in record.settings.labelling.llms}
-    names = sorted({llm["annotator"] for llm in record.llms})
-    unknown = [name for name in names if cutoffs.get(name) is None]
+    cutoffs, unknown = _cutoffs(record), unknown_cutoffs(record)
     said = [unknown and f"No training cutoff is known for {listed(unknown)}, so any filing may precede it."]
-    for name in (name for name in names if name not in unknown):
+    for name in (name for name in cutoffs if name not in unknown):
         earlier = record.read(
             """SELECT count(*) FROM label_units JOIN filings USING (accession)
                WHERE rubric = $rubric AND filing_date <= $cutoff""",

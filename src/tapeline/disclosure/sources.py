@@ -7,5 +7,5 @@ READS = (
     *("instrument_versions", "versions_tried", "freezes", "test_looks"),
     *("label_status", "reference_verdicts", "reference_metrics", "probe_agreement"),
     *("study_events", "corrected_estimates", "robustness_summary", "lookahead_proof"),
-    *("dictionaries", "tone", "tone_categories", "text_peers"),
+    *("dictionaries", "tone", "tone_categories", "word_list_metrics", "text_peers"),
 )

@@ -59,14 +59,17 @@ def _hindsight(record: Record) -> Threat:
         SELECT coalesce(sum(rebuilt), 0)::BIGINT, coalesce(sum(matched), 0)::BIGINT
         FROM llm_prompts JOIN instrument_versions USING (rubric, rubric_version) WHERE rubric = $rubric""").row(0)
     later = findings.after_cutoff(record)
+    order = _ordering(_reruns(record.warehouse, ["after_cutoff"], record.rubric.name))
     found = sentences(
         findings.hindsight(record),
         rebuilt and f"Of {rebuilt:,} requests rebuilt from the prompt and one text alone, {matched:,} match the log.",
         masked or "No masked texts were labelled.",
         later or "No test unit is known to be later than a cutoff.",
+        order and f"The event study was rerun on the filings after every cutoff. {order}",
     )
     remains = "A model may recognise a masked filing. Only filings made after its cutoff are beyond its memory."
-    return Threat(name, "yes" if masked and later else "partly" if masked or later else "no", found, remains)
+    is_whole = masked and later and not findings.unknown_cutoffs(record)
+    return Threat(name, "yes" if is_whole else "partly" if masked or later or order else "no", found, remains)
 
 
 def _label_error(record: Record) -> Threat:
@@ -93,7 +96,7 @@ def _error_follows_returns(record: Record) -> Threat:
     if done.is_empty() and not record.read("FROM study_events WHERE study = $rubric AND reason IS NULL LIMIT 1").height:
         return Threat(name, "does not apply", "No return is compared across these labels.", "Nothing.")
     if done.is_empty():
-        return Threat(name, "no", f"{NOT_CHECKED} It takes a test split that is a random sample of the units.", remains)
+        return Threat(name, "no", sentences(NOT_CHECKED, *rows["reason"].unique(maintain_order=True)[:1]), remains)
     most = done.row(0, named=True)
     found = (
         f"The mean CARs of {len(done):,} of {len(rows):,} classes were corrected with the gold set. That of "

@@ -8,6 +8,7 @@ from tapeline.fingerprint import files_under
 from tapeline.report.blocks import Block, Heading, Terms
 from tapeline.report.cells import shown
 from tapeline.settings.root import Settings
+from tapeline.validation.exhibits import subject, with_interval
 from tapeline.warehouse.store import Warehouse
 
 SHOWN_WORDS = 5
@@ -64,7 +65,7 @@ def _facts(warehouse: Warehouse, settings: Settings, name: str, sizes: str) -> I
     yield (
         "Validation",
         sentences(
-            "Not validated: its scores have been compared with no gold set.",
+            _against_gold(warehouse, name) or "Not validated: its scores have been compared with no gold set.",
             others and f"On sections of {LEAST_WORDS} words or more, its tone has a correlation of {others}.",
         ),
     )
@@ -75,6 +76,27 @@ def _facts(warehouse: Warehouse, settings: Settings, name: str, sizes: str) -> I
     yield "Systematic error", sentences("A word counts whatever its sense, and even when it is negated.", *drivers)
     yield "Random error", "None: the same text always gets the same score."
     yield "Freeze", "Not recorded. The home keeps no account of other lists that were tried, or of when this was made."
+
+
+def _against_gold(warehouse: Warehouse, name: str) -> str:
+    rows = warehouse.read(
+        "FROM word_list_metrics WHERE dictionary = $name AND metric <> 'confusion' ORDER BY class_name", name=name
+    ).to_dicts()
+    if not rows:
+        return ""
+    found = {(r["metric"], r["class_name"]): with_interval(r["value"], r["ci_low"], r["ci_high"]) for r in rows}
+    whole = next(row for row in rows if row["metric"] == "kappa")
+    return sentences(
+        f"With the sign of its tone as the label of {subject(whole['rubric'], whole['dimension'])}: macro-F1 "
+        f"{found['macro_f1', None]}, kappa {found['kappa', None]} against {whole['description']}, "
+        f"n = {whole['units']:,}.",
+        *(
+            f"For {label}, precision is {found['precision', label]} and recall {recall}."
+            for (metric, label), recall in found.items()
+            if metric == "recall"
+        ),
+        "No pass mark applies to a word list.",
+    )
 
 
 def peers_card(warehouse: Warehouse) -> Iterator[Block]:

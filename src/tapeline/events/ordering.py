@@ -20,6 +20,7 @@ NOT_RUN = {
     "robustness_items": ("Multi-label item indicators", "It applies to the classes by filer item."),
     "robustness_other_vendor": ("Another vendor's labels", "No event with returns has been labelled that way."),
     "robustness_masked": ("Masked labels", "No event with returns has been labelled that way."),
+    "robustness_after_cutoff": ("After the LLMs' cutoff", "No event is known to be later than its LLMs' training."),
 }
 
 

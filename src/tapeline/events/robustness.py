@@ -1,6 +1,7 @@
 """Variants of a study. Each function yields the class means of its variants, by name."""
 
 from collections.abc import Callable, Iterator
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -73,6 +74,15 @@ def isolated(study: Study) -> Variants:
 
 def known_time(study: Study) -> Variants:
     yield "Known time only", means(study.with_events(study.events.filter("is_time_known")))
+
+
+def after_cutoff(study: Study, cutoff: date | None) -> Variants:
+    """No model that labelled these filings can have read what happened next."""
+    if cutoff:
+        yield (
+            f"Filed after the LLMs' cutoff, {cutoff}",
+            means(study.with_events(study.events.filter(pl.col("filing_date") > cutoff))),
+        )
 
 
 def relabelled(

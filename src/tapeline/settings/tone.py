@@ -23,5 +23,7 @@ class Tone(Section):
         default=(), examples=[["7", "7-ANNEX", "I-2"]]
     )
     """The sections to score. Unset, all of them."""
+    validate_against: str | None = Field(default=None, examples=["outlook.tone"])
+    """RUBRIC.DIMENSION whose gold test split scores the word lists: two or three levels, from negative up."""
     more_measures: Phrases = Field(default=(), max_length=100, examples=[["organic growth"]])
     """Phrases that mark a non-GAAP sentence, beside the built-in measures."""

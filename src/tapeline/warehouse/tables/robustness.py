@@ -22,8 +22,12 @@ KNOWN_TIME = _check("known_time", "Class means of the filings whose acceptance t
 ITEMS = _check("items", "Regressions on item indicators, of which a filing may have several.")
 OTHER_VENDOR = _check("other_vendor", "Class means under another vendor's labels.")
 MASKED = _check("masked", "Class means under labels made with names, tickers and dates hidden.")
+AFTER_CUTOFF = _check("after_cutoff", "Class means of the filings made after the training cutoff of every LLM.")
 
-CHECKS = (WINDOWS, ANCHORS, MODELS, UNSCREENED, INFERENCE, ISOLATED, KNOWN_TIME, ITEMS, OTHER_VENDOR, MASKED)
+CHECKS = (
+    *(WINDOWS, ANCHORS, MODELS, UNSCREENED, INFERENCE, ISOLATED, KNOWN_TIME, ITEMS),
+    *(OTHER_VENDOR, MASKED, AFTER_CUTOFF),
+)
 
 TONE = Table(
     "robustness_tone",

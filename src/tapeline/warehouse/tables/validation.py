@@ -76,6 +76,21 @@ CALIBRATION = Table(
     ),
 )
 
+WORD_LIST_METRICS = Table(
+    "word_list_metrics",
+    "The sign of each word list's tone against the gold test split of [tone] validate_against.",
+    key=("dictionary", "metric", "class_name", "predicted"),
+    columns=(
+        Column("dictionary", "VARCHAR", "The word list's name under [dictionaries]."),
+        RUBRIC,
+        DIMENSION,
+        Column("description", "VARCHAR", "The reference, and who gave its labels."),
+        _METRIC,
+        *_CELL,
+        *_ESTIMATE,
+    ),
+)
+
 CODER_AGREEMENT = Table(
     "coder_agreement",
     "How well the coders of each drawn set agree with one another, before adjudication.",
