@@ -24,7 +24,7 @@ pytestmark = pytest.mark.slow
 
 WORDING = (BUILT_IN / "event_type.toml").read_text(encoding="utf-8")
 CUTOFFS = {"anthropic": "2024-01-05", "gemini": "2024-01-20"}
-CLAIMS_OF_PEOPLE = re.compile(r"(?i)hand[- ]|by people|\ba person|human")
+CLAIMS_OF_PEOPLE = re.compile(r"(?i)hand[- ]|by people|\(a person|human")
 
 
 def reworded(sentence):

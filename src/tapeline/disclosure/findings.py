@@ -5,6 +5,7 @@ from datetime import date
 
 import polars as pl
 
+from tapeline.disclosure.provenance import LOCAL_PREFIX
 from tapeline.disclosure.record import Record
 from tapeline.disclosure.wording import counted, listed, sentences
 from tapeline.llm.models import training_cutoff
@@ -178,6 +179,8 @@ def reference_limits(record: Record) -> Iterator[str]:
         ).row(0)
         if verdict["reference"] == FILER_ITEMS:
             yield f"{subject} is scored only against item numbers, which filers choose by rules of their own."
+            if any(source.startswith(LOCAL_PREFIX) for source in record.sources):
+                yield "The local model learnt from item numbers too, so this test favours it."
         else:
             if kinds != ["person"]:
                 yield f"The reference of {subject} is not known to be wholly people's work: {verdict['description']}."

@@ -13,6 +13,7 @@ from tapeline.report.cells import interval, shown
 from tapeline.settings.root import Settings
 from tapeline.training.trained import NAME_PREFIX
 from tapeline.validation.exhibits import subject
+from tapeline.validation.references import FILER_ITEMS
 from tapeline.warehouse.store import Warehouse
 
 NOT_CHECKED = "Not checked."
@@ -76,7 +77,7 @@ def _label_error(record: Record) -> Threat:
     name, scored = "The labels are wrong", len(record.headlines)
     if not scored:
         return Threat(name, "no", findings.validation(record), "The rate of error is unknown.")
-    is_decided = [verdict["outcome"] != "undecided" for _, verdict, _ in record.headlines]
+    is_decided = [row["outcome"] != "undecided" and row["reference"] != FILER_ITEMS for _, row, _ in record.headlines]
     checked: Literal["yes", "partly"] = "yes" if sum(is_decided) == len(record.rubric.dimensions) else "partly"
     limits = sentences(*findings.reference_limits(record)) or "The reference has errors of its own."
     return Threat(name, checked, findings.validation(record), limits)

@@ -164,4 +164,5 @@ def progress_table(warehouse: Warehouse, rubric: str) -> DataTable:
         Col(name.replace("_", " ").capitalize(), name, is_text=True) for name in ("gold_set", "dimension", "split")
     ]
     columns += [Col("Units", "units", ","), Col("Settled", "labelled", ","), Col("Disputed", "disputed", ",")]
-    return DataTable(f"gold_sets_{rubric}", f"Gold sets of {rubric}", rows, columns)
+    notes = "A unit is settled when it has a text and one gold label. Only settled units are scored."
+    return DataTable(f"gold_sets_{rubric}", f"Gold sets of {rubric}", rows, columns, notes)

@@ -191,14 +191,14 @@ def _limits(record: "Record") -> Iterator[str]:
         """SELECT dimension, breakdown, part, value, reference_metrics.units FROM reference_metrics
            JOIN reference_verdicts USING (rubric, dimension, reference, split)
            WHERE rubric = $rubric AND is_headline AND breakdown IN ('year', 'industry', 'length')
-               AND metric = 'macro_f1' AND reference_metrics.units BETWEEN $least AND reference_verdicts.units - 1
+               AND metric = 'agreement' AND reference_metrics.units BETWEEN $least AND reference_verdicts.units - 1
            QUALIFY row_number() OVER (PARTITION BY dimension ORDER BY value, breakdown, part) = 1 ORDER BY dimension""",
         least=LEAST_IN_SUBGROUP,
     )
     for name, breakdown, part, value, units in weakest.rows():
         yield (
-            f"Of the subgroups with {LEAST_IN_SUBGROUP} test units, {record.subject(name)} does worst in {breakdown} "
-            f"{part}: macro-F1 {value:.2f} on {units:,}. The lowest of many figures is low partly by chance."
+            f"Of the subgroups with {LEAST_IN_SUBGROUP} test units, {record.subject(name)} agrees least in {breakdown} "
+            f"{part}: on {value:.0%} of {units:,}. The lowest of many figures is low partly by chance."
         )
     if (record.looks["versions"] > 1).any():
         yield f"Several versions of {record.rubric.name} were scored on one test split, so its score is optimistic."
