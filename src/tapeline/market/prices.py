@@ -80,7 +80,10 @@ def _prices(given: Iterable[PriceFile], days: pl.Series, closes_are_adjusted: bo
 def _stacked(tables: dict[int, pl.DataFrame]) -> pl.DataFrame:
     """The files' rows end to end, each with the number of its file."""
     numbers = np.repeat(np.array(list(tables), np.uint32), [table.height for table in tables.values()])
-    return pl.concat(tables.values(), rechunk=False).with_columns(file=numbers)
+    table = pl.concat(tables.values(), rechunk=False)
+    # Most columns are empty, and making one is far quicker than copying it.
+    columns = [column.rechunk() if column.count() else column.clear(table.height) for column in table]
+    return pl.DataFrame([*columns, pl.Series("file", numbers)])
 
 
 def _gives_returns(has: frozenset[str]) -> bool:

@@ -132,8 +132,8 @@ def typed(sheet: Sheet, fields: Sequence[Field], *, date_order: DateOrder | None
         if column.values.null_count() < len(rows)
     ]
     table = _without_empty_rows(pl.DataFrame([*filled, rows]))
-    empty = [pl.lit(None, DTYPES[field.kind]).alias(field.name) for field in fields if field.name not in table]
-    return table.with_columns(empty)[[*(field.name for field in fields), ROW]]
+    absent = [pl.Series(f.name, dtype=DTYPES[f.kind]).clear(table.height) for f in fields if f.name not in table]
+    return table.hstack(absent)[[*(field.name for field in fields), ROW]]
 
 
 def refuse_rows(path: Path | str, table: pl.DataFrame, faulty: pl.Expr, column: str, cause: str) -> None:
