@@ -70,6 +70,8 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     ]
     notes = "Of the files under [lawsuits]. A filing counts once for each class period that it lies in."
     yield from (Heading("Sample"), DataTable("lawsuit_sample", "What became of each case", sample, columns, notes))
+    if (sectors := warehouse.read("FROM lawsuit_sectors ORDER BY is_total, sector")).height:
+        yield _sector_table(sectors)
     yield Heading("Results")
     if ladder.is_empty():
         yield Notice("No result: no case has a 10-K or 10-Q with a tone. The study needs lists under [dictionaries].")
@@ -87,6 +89,23 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         studied and f"It rests on {studied:,} of {sample['cases'].sum():,} cases, of which {settled:,} were settled.",
         *LIMITS,
     )
+
+
+def _sector_table(sectors: "pl.DataFrame") -> DataTable:
+    def millions(title: str, name: str) -> Col:
+        return Col(title, lambda row: shown(row[name] and row[name] / 1e6, ",.1f"))
+
+    columns = [
+        Col("Sector", lambda row: "All" if row["is_total"] else row["sector"].capitalize(), is_text=True),
+        *(Col(name.title(), name, ",") for name in ("cases", "settled", "filings")),
+        Col("Median class period, days", "median_period_days", ",.0f"),
+    ]
+    notes = "The cases that are studied. Those that did not settle were dismissed."
+    if sectors["amounts"].sum():
+        columns += [Col("Amounts known", "amounts", ",")]
+        columns += [millions("Their sum", "total_settlement_usd"), millions("Largest", "largest_settlement_usd")]
+        notes += " Amounts are in millions of dollars, and rows that share a case count once."
+    return DataTable("lawsuit_sectors", "Cases by sector", sectors, columns, notes)
 
 
 def _filings(row: Row) -> Listing | None:
@@ -155,5 +174,6 @@ def _draw(rungs: "pl.DataFrame", figure: "Figure") -> None:
     axes.set(xlim=(0, 1), ylim=(len(rungs) - 0.5, -0.5), xlabel="ROC AUC; 0.5 is chance")
 
 
+READS = ["lawsuits", "lawsuit_filings", "lawsuit_sectors", "lawsuit_ladder"]
 QUESTION = "Is the tone of non-GAAP sentences associated with whether a class action is settled or dismissed?"
-PAGE = Page("lawsuits", "Lawsuits", 61, ["lawsuits", "lawsuit_filings", "lawsuit_ladder"], blocks, QUESTION)
+PAGE = Page("lawsuits", "Lawsuits", 61, READS, blocks, QUESTION)
