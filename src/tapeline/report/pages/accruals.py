@@ -23,7 +23,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield Text(
         "Discretionary accruals are those that revenue and fixed assets do not explain, in one regression for each "
         f"industry and year with {rules.least_firms} firms or more. The modified Jones model also counts credit sales "
-        "as discretion. No one has labelled the firms that manage earnings, so the test is to plant some."
+        "as discretion. There is no gold set of managed earnings, so the test is to plant some."
     )
     columns = [
         Col("Status", lambda row: row["status"][0].upper() + row["status"][1:], is_text=True),

@@ -45,7 +45,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         yield _summary_table(study, summary)
         means = own.filter(pl.col("label").is_in(list(study.classes)))
         if study.is_headline and (sizes := study.rows(means).filter(pl.col("estimate") > 0, outcome="abs_car")).height:
-            yield _chart(study, summary.select("variant").join(sizes, on="variant", maintain_order="left_right"))
+            yield _chart(study, _of_means(summary).join(sizes, on="variant", maintain_order="left_right"))
         yield _means_table(study, means)
         if (items := own.filter(~pl.col("label").is_in(list(study.classes)))).height:
             notes = "One regression on a constant and an indicator for each common item but 9.01, over all issuer-days."
@@ -64,12 +64,18 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     )
 
 
+def _of_means(summary: "pl.DataFrame") -> "pl.DataFrame":
+    """Without the checks that change only the errors, which keep any ordering and would flatter a count."""
+    return summary.remove(source="robustness_inference")
+
+
 def _verdict(study: Shown, summary: "pl.DataFrame") -> Text:
-    made = summary.drop_nulls("abs_car_verdict")
+    made = _of_means(summary).drop_nulls("abs_car_verdict")
     same, close = (made.filter(abs_car_verdict=verdict).height for verdict in ("same", "close"))
     reversals = made.filter(abs_car_verdict="reversed")["variant"]
     return Text(
-        f"By {study.by}, the classes keep their order by |CAR| in {same} of {made.height} checks."
+        f"By {study.by}, the classes keep their order by |CAR| in {same} of {made.height} checks that "
+        "could change it."
         + f" In {close}, only classes that the main study cannot tell apart change places." * bool(close)
         + f" The order is reversed by: {'; '.join(reversals)}." * bool(len(reversals)),
         headline=True,

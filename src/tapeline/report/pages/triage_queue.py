@@ -37,19 +37,22 @@ def _queue(warehouse: Warehouse, settings: Settings, name: str, day: date, title
     rows = warehouse.read(QUEUE, day=day)
     columns = [
         Col("#", "rank"),
+        Col("Chance", "probability", ".0%"),
         Col(
             "Filing", lambda row: row["company"] or row["ticker"] or row["accession"], is_text=True, filing="accession"
         ),
         Col("Items", lambda row: (row["items"] or "–").replace(",", ", "), is_text=True),
-        Col("Chance", "probability", ".0%"),
         Col("Volatility", band),
         Col("Main reasons", reasons, is_text=True),
-        Col("Scored", "scored", is_text=True),
     ]
     notes = (
         "Volatility is the 80% band for the next 20 trading days, annualised; it is blank where no forecaster's bands "
         "hold or prices are lacking. A reason is what raised the score above an average filing's."
     )
+    if rows["scored"].n_unique() > 1:
+        columns.append(Col("Scored", "scored", is_text=True))
+    else:
+        notes += f" Scored: {rows['scored'][0]}."
     if rows["url"].count() and not settings.simulated:
         columns.append(Col("Source", lambda row: "EDGAR" if row["url"] else "–", is_text=True, link="url"))
     notes += f" These are the first {SHOWN_FILINGS} of {len(rows):,}." * (len(rows) > SHOWN_FILINGS)
