@@ -3,7 +3,7 @@
 from tapeline.assets.cars import MARKET
 from tapeline.graph.node import Step, asset
 from tapeline.instruments.rubric import load_rubrics
-from tapeline.warehouse.tables.measures import FILING_MEASURES, MEASURE_SLOPES
+from tapeline.warehouse.tables.measures import FILING_MEASURES, MEASURE_SLOPES, MEASURED_EVENTS
 
 LABELS = "SELECT unit_id, label FROM study_labels WHERE rubric = $rubric AND dimension = $dimension"
 
@@ -42,17 +42,16 @@ def filing_measures(step: Step) -> None:
 
 
 @asset(
-    MEASURE_SLOPES,
+    MEASURED_EVENTS,
     reads=["filing_measures", "events", "filings", "issuers", *MARKET],
     uses=lambda settings: settings.event_study.model_dump(exclude={"events"}),
 )
-def measure_slopes(step: Step) -> None:
-    """Regresses CAR and |CAR| on each measure in turn: alone, and with size, industry and fiscal year."""
+def measured_events(step: Step) -> None:
+    """Size is the log of mean dollar volume, and industry a range of SIC codes, as elsewhere in the event study."""
     import polars as pl
 
     from tapeline.events.cars import anchored, fit_events, measure
     from tapeline.events.context import size
-    from tapeline.events.slopes import slopes
     from tapeline.events.stored import stored_panel
     from tapeline.market.industries import industry
 
@@ -63,10 +62,19 @@ def measure_slopes(step: Step) -> None:
     priced = events.with_columns(
         *measure(events, fit, rules.windows[0], rules),
         form="form_family",
-        firm=fit.security,
-        size=size(fit),
+        size=pl.Series(size(fit), nan_to_null=True),
         industry=industry(pl.col("sic")),
     )
-    priced = priced.drop_nulls("car").with_columns(abs_car=pl.col("car").abs())
-    rows = slopes(step.warehouse.read("FROM filing_measures"), priced)
+    step.warehouse.replace(MEASURED_EVENTS, priced.drop_nulls("car").with_row_index("position"))
+
+
+@asset(MEASURE_SLOPES, reads=["filing_measures", "measured_events"])
+def measure_slopes(step: Step) -> None:
+    """Regresses CAR and |CAR| on each measure in turn: alone, and with size, industry and fiscal year."""
+    from tapeline.events.slopes import slopes
+
+    events = step.warehouse.read("""
+        SELECT *, abs(car) AS abs_car, dense_rank() OVER (ORDER BY security) AS firm
+        FROM measured_events ORDER BY position""")
+    rows = slopes(step.warehouse.read("FROM filing_measures"), events)
     step.warehouse.replace(MEASURE_SLOPES, MEASURE_SLOPES.frame(rows))

@@ -2,8 +2,9 @@
 
 from tapeline.warehouse.schema import Column, Table
 from tapeline.warehouse.tables.event_study import ESTIMATE, OUTCOME, number
-from tapeline.warehouse.tables.filings import ACCESSION
+from tapeline.warehouse.tables.filings import ACCESSION, FISCAL_YEAR
 from tapeline.warehouse.tables.labels import DIMENSION, RUBRIC
+from tapeline.warehouse.tables.market import SECURITY
 
 _MEASURE = (
     RUBRIC,
@@ -11,6 +12,7 @@ _MEASURE = (
     Column("estimand", "VARCHAR", "share: of the words in scope that have the label. score: the mean level."),
     Column("label", "VARCHAR", "The label; all, for a score."),
 )
+_FORM = Column("form", "VARCHAR", "10-K, 10-Q or 8-K, with its variants. Forms are never pooled.")
 _MEASURE_KEY = tuple(column.name for column in _MEASURE)
 
 FILING_MEASURES = Table(
@@ -28,13 +30,30 @@ FILING_MEASURES = Table(
     ),
 )
 
+MEASURED_EVENTS = Table(
+    "measured_events",
+    "The filings that have measures and a CAR over the first window, with the controls of the slopes.",
+    key=("accession",),
+    columns=(
+        ACCESSION,
+        Column("position", "INTEGER", "Its place in time, from 0. Of an issuer-day's filings the first counts."),
+        _FORM,
+        SECURITY,
+        Column("day0", "DATE", "Day 0, by [event_study] anchor."),
+        Column("car", "DOUBLE", "Its cumulative abnormal return, as a fraction."),
+        number("size", "The log of its mean daily dollar volume in the estimation window."),
+        Column("industry", "VARCHAR", "One of eight ranges of SIC codes, or other.", nullable=True),
+        FISCAL_YEAR,
+    ),
+)
+
 MEASURE_SLOPES = Table(
     "measure_slopes",
     "The change in CAR over the first window for one standard deviation of a measure, with CR2 errors by firm.",
     key=(*_MEASURE_KEY, "form", "controls", "outcome"),
     columns=(
         *_MEASURE,
-        Column("form", "VARCHAR", "10-K, 10-Q or 8-K, with its variants. Forms are never pooled."),
+        _FORM,
         Column("controls", "VARCHAR", "none, or size_industry_year."),
         OUTCOME,
         *ESTIMATE,
