@@ -28,8 +28,8 @@ def prose(page):
 
 
 def resolved(line):
-    """The command that a line names, and its arguments."""
-    words = shlex.split(line, comments=True)[1:]
+    """The command that a line names, and its arguments. A synopsis has its options in brackets."""
+    words = shlex.split(re.sub(r"\[(--.*?)\]", r"\1", line), comments=True)[1:]
     end = next((place for place, word in enumerate(words) if word in (">", "|", "&", "&&", "2>")), len(words))
     command, words = COMMAND, words[:end]
     while hasattr(command, "commands") and words and not words[0].startswith("-"):
