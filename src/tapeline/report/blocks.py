@@ -125,7 +125,7 @@ class DataTable(Block):
 class Chart(Block):
     name: str
     title: str
-    draw: Callable[["Figure"], None]
+    draw: Callable[["Figure"], object]
     """Draws on a styled, empty figure. Colours "C0", "C1", ... and `charts.INK` read well on light and dark."""
     notes: str = ""
     height: float = 3.4

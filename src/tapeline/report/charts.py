@@ -64,8 +64,8 @@ def dot_plot(figure: "Figure", rows: "pl.DataFrame", xlabel: str) -> "Axes":
     axes, places = figure.subplots(), {name: n for n, name in enumerate(rows["place"].unique(maintain_order=True))}
     series = rows.partition_by("series", maintain_order=True)
     for number, own in enumerate(series):
-        style = {"marker": "os^Dv<>"[number % 7], "s": 22, "linewidths": 0, "alpha": 0.85, "zorder": 3}
-        axes.scatter(own["value"], [places[name] for name in own["place"]], label=own["series"][0], **style)
+        heights, marker = [places[name] for name in own["place"]], "os^Dv<>"[number % 7]
+        axes.scatter(own["value"], heights, 22, marker=marker, label=own["series"][0], lw=0, alpha=0.85, zorder=3)
     axes.set_yticks(range(len(places)), list(places))
     axes.set(xlabel=xlabel, ylim=(len(places) - 0.4, -0.6))
     axes.tick_params("y", length=0)
