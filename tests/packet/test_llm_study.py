@@ -24,7 +24,7 @@ from tapeline.warehouse.tables.gold import CORRECTIONS
 
 pytestmark = pytest.mark.slow
 
-IDENTITY, REVIEWER, TOKEN = "Zoë Ngata z.ngata@uni.example", "second.reader@college.example", "t0ken-in-a-url"
+IDENTITY, REVIEWER, TOKEN = "Zoë Ngata z.ngata@uni.example", "second_reader_@college.example", "t0ken-in-a-url"
 FORMULA, SCRIPT = '=HYPERLINK("x")', "<script>alert(1)</script>"
 FIRST = "0000000001-24-000000"
 RUBRIC = f"""
@@ -76,6 +76,8 @@ def project(tmp_path_factory, server):
         [edgar]
         identity = "{IDENTITY}"
         url = "{server.url}/{TOKEN}"
+        [disclosure]
+        other_ai_use = "Ask {REVIEWER} or {IDENTITY}."
         [market]
         source = "none"
         [triage]
@@ -146,6 +148,7 @@ def test_no_key_address_or_local_path_is_in_it(project, packet, server):
     assert query(project.home, f"FROM llm_calls WHERE contains(detail, '{TOKEN}')").height == 1
     assert query(project.home, "FROM rejects WHERE contains(source, 'private-folder')").height == 1
     secrets = KEY, TOKEN, "Ngata", "z.ngata", "uni.example", "college.example", server.url, "secret-place"
+    assert "mood" in (packet / "disclosure.md").read_text()
     assert files_with(packet, *secrets, "private-folder", str(project.home.parents[1])) == set()
     assert (
         pl.read_parquet(packet / "tables" / "rejects.parquet")["source"].item() == "inputs/filings/1/filings/empty.txt"
@@ -162,14 +165,17 @@ def test_formulas_and_scripts_stay_text(packet):
     assert not [name for _, name in files_with(packet, "<script") if name.endswith((".tex", ".ipynb", "README.md"))]
 
 
-@pytest.mark.parametrize("tables", [["labels"], ["labels", "study_labels", "consensus", "annotator_labels"]])
-def test_one_changed_label_fails_though_the_hashes_match(packet, tables, offline):
-    for name in tables:
-        change_table(packet, name, pl.col("unit_id") == FIRST, label="other")
+def test_a_changed_label_is_named_though_the_hashes_match(packet, offline):
+    """One label is changed where people read it, and another in every table that it passes through."""
+    fifth = FIRST[:-1] + "4"
+    change_table(packet, "labels", pl.col("unit_id") == FIRST, label="other")
+    for name in ("annotator_labels", "consensus", "labels", "study_labels"):
+        change_table(packet, name, pl.col("unit_id") == fifth, label="other")
     cover_tracks(packet)
-    key = f"[rubric='event_type', unit_id='{FIRST}', dimension='event_type']"
-    table = "consensus" if "consensus" in tables else "labels"
-    assert f"{table} {key} label: 'other' in the packet, 'earnings' in the recomputation" in verify(packet).faults
+    faults = verify(packet).faults
+    for table, unit in (("labels", FIRST), ("consensus", fifth)):
+        key = f"[rubric='event_type', unit_id='{unit}', dimension='event_type']"
+        assert f"{table} {key} label: 'other' in the packet, 'earnings' in the recomputation" in faults
 
 
 def test_labels_come_from_the_raw_replies_and_the_local_model(packet, offline):

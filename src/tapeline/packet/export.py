@@ -7,7 +7,9 @@ from pathlib import Path
 import duckdb
 from filelock import Timeout
 
+from tapeline.assets.disclosure import APPENDIX
 from tapeline.assets.report import PAGES
+from tapeline.disclosure.markdown import escaped
 from tapeline.errors import TapelineError, did_you_mean
 from tapeline.graph.nodes import all_nodes
 from tapeline.graph.stamps import Stamps, parts
@@ -15,7 +17,7 @@ from tapeline.new_folder import new_folder
 from tapeline.packet.contents import INCLUDABLE, LICENSED, WHOLE, kept_back, shipped_tables
 from tapeline.packet.guide import write_guide
 from tapeline.packet.manifest import Manifest, digests, versions
-from tapeline.packet.privacy import scrubber_for
+from tapeline.packet.privacy import Scrubber, scrubber_for
 from tapeline.packet.renditions import latex_tables, write_renditions
 from tapeline.packet.replies import write_audit
 from tapeline.packet.scratch import scratch_home
@@ -25,7 +27,8 @@ from tapeline.progress import say
 from tapeline.project import Project
 from tapeline.settings.root import Settings
 
-DISCLOSURE = "disclosure.md"
+SORTING_MEMORY = "2GB"
+"""Past this, DuckDB sorts a table on disk."""
 PEOPLE = "SELECT coder FROM gold_codings UNION SELECT reviewer FROM corrections WHERE reviewer NOT NULL"
 
 
@@ -36,6 +39,7 @@ def export(project: Project, out: Path, include: Collection[str] = (), *, as_is:
     include = INCLUDABLE if "all" in include else include
     _refuse_a_running_home(project)
     with project.warehouse.connect() as connection, new_folder(out.expanduser()) as packet:
+        connection.execute(f"SET memory_limit = '{SORTING_MEMORY}'")
         stamps = _stamps(project, connection)
         stale = _out_of_date(stamps, connection)
         if stale and not as_is:
@@ -66,9 +70,11 @@ def export(project: Project, out: Path, include: Collection[str] = (), *, as_is:
         list(write_renditions(packet, packet, simulated=settings.simulated))
         write_audit(project.home, _one(connection, "SELECT coalesce(max(log_end), 0) FROM llm_calls"), scrub, packet)
         left_out = _write_latex(project, manifest, packet.resolve())
-        if (project.home / DISCLOSURE).exists():
-            text = scrub.known((project.home / DISCLOSURE).read_text(encoding="utf-8"))
-            (packet / DISCLOSURE).write_text(text, encoding="utf-8")
+        if (project.home / APPENDIX).exists():
+            # Markdown may have put a backslash inside a secret.
+            marked_up = Scrubber({escaped(secret): escaped(stand_in) for secret, stand_in in scrub.secrets.items()}, {})
+            text = marked_up.known(scrub.known((project.home / APPENDIX).read_text(encoding="utf-8")))
+            (packet / APPENDIX).write_text(text, encoding="utf-8")
         write_guide(manifest, left_out, packet)
         if Stamps.read(project).revisions != stamps.revisions:
             raise TapelineError(f"{project.home} changed during the export; export it again when the run has ended")
@@ -99,9 +105,12 @@ def _stamps(project: Project, connection: duckdb.DuckDBPyConnection) -> Stamps:
 def _out_of_date(stamps: Stamps, connection: duckdb.DuckDBPyConnection) -> list[str]:
     """Only the study's own fiscal years count, and not whether EDGAR or a vendor has something newer."""
     years = [year for (year,) in connection.execute("SELECT DISTINCT fiscal_year FROM filings").fetchall()]
-    nodes = (node for node in all_nodes(stamps.project.settings) if not node.always(stamps.project.settings))
-    dues = ((node, stamps.due(node)) for node in nodes)
-    return [n.name for n, due in dues if any(stamps.stored.get((n.name, part)) != due for part in parts(n, years))]
+    stale = []
+    for node in all_nodes(stamps.project.settings):
+        stored = {stamps.stored.get((node.name, part)) for part in parts(node, years)}
+        if None in stored or (stored - {stamps.due(node)} and not node.always(stamps.project.settings)):
+            stale.append(node.name)
+    return stale
 
 
 def _with_downloads(project: Project, connection: duckdb.DuckDBPyConnection) -> Settings:
@@ -118,7 +127,8 @@ def _write_latex(project: Project, manifest: Manifest, packet: Path) -> list[str
 
     So none can show a licensed row or a secret, and `verify` can check them all.
     """
-    in_full = latex_tables(project.warehouse, project.settings, is_whole=True)
+    with project.warehouse.kept_open():
+        in_full = latex_tables(project.warehouse, project.settings, is_whole=True)
     files = [path.relative_to(packet).as_posix() for path in packet.rglob("*") if path.is_file()]
     shown = {name for page in PAGES for name in page.reads}
     with scratch_home(packet, files, manifest, {}) as scratch:

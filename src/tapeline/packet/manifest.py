@@ -21,7 +21,7 @@ LARGEST_MANIFEST = 100_000_000
 
 
 def _inside(path: str) -> str:
-    if not path.isprintable() or {"", ".", ".."} & set(path.split("/")):
+    if "\0" in path or {"", ".", ".."} & set(path.split("/")):
         raise ValueError(f"{path!r} is not a path inside the packet")
     return path
 

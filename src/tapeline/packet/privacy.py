@@ -25,14 +25,14 @@ class Scrubber:
     """Secrets that are known are replaced wherever they stand, the same way each time, so that tables still join."""
 
     def __init__(self, secrets: Mapping[str, str], folders: Mapping[str, str]) -> None:
-        self.replacements = {**folders, **secrets}
-        longest_first = sorted(self.replacements, key=len, reverse=True)
+        self.secrets, self._replacements = secrets, {**folders, **secrets}
+        longest_first = sorted(self._replacements, key=len, reverse=True)
         # The folder /data is not the end of edgar/data.
         patterns = (re.escape(t) if t in secrets else rf"(?<![\w./-]){re.escape(t)}(?![\w-])" for t in longest_first)
         self._known = re.compile("|".join(patterns) or "(?!)")
 
     def known(self, text: str) -> str:
-        return self._known.sub(lambda found: self.replacements[found[0]], text)
+        return self._known.sub(lambda found: self._replacements[found[0]], text)
 
     def message(self, text: str) -> str:
         """Also takes out whatever looks like a URL, an address, a key or a folder."""

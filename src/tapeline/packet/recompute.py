@@ -41,7 +41,7 @@ CAN_DO_WITHOUT = {("leakage_ladder", "membership"): ("is_tested", "note")}
 def always_given(settings: Settings) -> dict[str, str]:
     """The nodes that no packet can run, each with the reason."""
     given = dict.fromkeys(["extracted_text", "amendments", "cyber_benchmarks", "issuer_tickers"], FROM_FILINGS)
-    given |= {"student_scores": FROM_MODELS, "live_scores": RECORDS}
+    given |= {"student_scores": FROM_MODELS, "live_scores": RECORDS, "llm_prompts": RECORDS}
     given |= {"triage_model": "the model for later filings, from which no result comes"}
     given |= {"trading_days": "the exchange's calendar as it stood at the export"}
     given |= {"filing_embeddings": FROM_MODELS} if settings.triage.embedding_model else {}

@@ -31,7 +31,7 @@ def write_renditions(source: Path, out: Path, *, simulated: bool) -> Iterator[tu
         path = source / parquet_file(table.name)
         if table.name in PARQUET_ONLY or not path.exists():
             continue
-        if len(rows := pl.read_parquet(path, n_rows=MOST_ROWS + 1, glob=False)) > MOST_ROWS:
+        if len(rows := pl.read_parquet(path, columns=table.names, n_rows=MOST_ROWS + 1, glob=False)) > MOST_ROWS:
             continue
         rows = rows.with_columns(simulated=True) if simulated else rows
         write_csv(rows, out / (name := f"csv/{table.name}.csv"), for_excel=True)

@@ -52,8 +52,9 @@ def reread_audit(packet: Path, rubrics: Mapping[str, Rubric], home: Path) -> Mis
     with (home / AUDIT_LOG).open("w", encoding="utf-8") as copy:
         for number, line in _lines(packet / AUDIT_LOG):
             try:
-                # A call that ended in an error can have a readable reply: a local server's, to a prompt that it cut.
-                if line["rubric_version"] in allowed and (line["labels"] or line["outcome"] != "error"):
+                # A local server's reply to a prompt that it cut is readable, and does not count.
+                is_cut = line["annotator"].startswith("local/") and line["outcome"] == "error" and not line["labels"]
+                if line["rubric_version"] in allowed and not is_cut:
                     labels = _labels_in(line, allowed[line["rubric_version"]])
                     if labels != line["labels"] or bool(labels) != (line["outcome"] == "ok"):
                         count += 1

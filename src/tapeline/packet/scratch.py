@@ -53,7 +53,7 @@ def scratch_home(
     with tempfile.TemporaryDirectory(prefix="tapeline-") as folder:
         home = Path(folder).resolve()
         settings = read_settings(packet, home)
-        links = {name: packet / name for name in files if name.startswith(("tables/", "rubrics/", "audit/prompts/"))}
+        links = {name: packet / name for name in files if name.startswith(("tables/", "rubrics/"))}
         inputs = [place for place in manifest.inputs if place.startswith("inputs/")]
         links |= {place: packet / place for place in inputs if place in files and _is_data(place)}
         links |= {place: supplied[place] for place in inputs if place in supplied and kind_at(place) != "students"}

@@ -93,7 +93,8 @@ def write_settings(settings: Settings, places: dict[tuple[str, Path], str], scru
             return {n: portable(p, (*key, n)) for n, p in parts if p is not None and not _is_private((*key, n))}
         if isinstance(value, list | tuple):
             return [portable(part, key) for part in value]
-        return scrub.message(value) if isinstance(value, str) else value
+        clean = scrub.known if key[0] == "disclosure" else scrub.message  # the authors' statement may cite a registry
+        return clean(value) if isinstance(value, str) else value
 
     values = portable(settings, ())
     values["labelling"]["rubrics"] = [f"rubrics/{name}.toml" for name in rubrics]

@@ -44,8 +44,7 @@ def write_table(
 def _scrubbed(connection: duckdb.DuckDBPyConnection, table: Table, column: str, scrub: Scrubber) -> pl.DataFrame:
     """The column's values that must change, each with what it becomes."""
     is_message = bool({column, f"{table.name}.{column}"} & MESSAGE_COLUMNS)
-    # Every known secret but a key has one of these two characters, and there can be thousands of folders.
-    signs = ["/", "@", *(secret for secret in scrub.replacements if not {"/", "@"} & set(secret))]
+    signs = ["/", *scrub.secrets]  # the first stands for the folders, of which there can be thousands
     suspect = "true" if is_message else " OR ".join(f"contains(value, {literal(sign)})" for sign in signs)
     query = f'SELECT DISTINCT value FROM (SELECT "{column}" AS value FROM {table.name}) WHERE value NOT NULL AND'
     clean = scrub.message if is_message else scrub.known

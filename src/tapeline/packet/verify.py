@@ -1,9 +1,11 @@
 """Checking a packet: its hashes, and then every table that can be computed again."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import duckdb
 import polars as pl
 
 from tapeline.errors import TapelineError
@@ -19,6 +21,7 @@ from tapeline.packet.scratch import Scratch, match_inputs, scratch_home
 from tapeline.packet.tables import load_table, shipped_rows
 from tapeline.progress import say
 from tapeline.training.trained import NAME_PREFIX
+from tapeline.warehouse.schema import registry
 from tapeline.warehouse.tables.labels import ANNOTATIONS, LLM_CALLS
 
 BY_A_STUDENT = f"role = 'local' AND starts_with(annotator, '{NAME_PREFIX}')"
@@ -41,6 +44,8 @@ class Verification:
 def verify(packet: Path, supplied: Sequence[Path] = (), tolerance: float = TOLERANCE) -> Verification:
     """`supplied` are files and folders in which to look for the inputs that the packet lacks."""
     packet = packet.expanduser().resolve()
+    # Workers start as `python -m`, which would import from the working folder first, and that may be the packet.
+    os.environ["PYTHONSAFEPATH"] = "1"
     manifest = read_manifest(packet)
     files, findings = digests(packet), Findings()
     at_hand = match_inputs(manifest, supplied)
@@ -49,11 +54,12 @@ def verify(packet: Path, supplied: Sequence[Path] = (), tolerance: float = TOLER
             _load(scratch, manifest, findings)
             _check_renditions(packet, files, scratch, findings)
             _recompute(packet, files, scratch, Recomputation(scratch, manifest.withheld, tolerance, findings))
-    except TapelineError as error:
-        findings.faults.append(f"the check stopped: {error}")
+    except (TapelineError, duckdb.Error, pl.exceptions.PolarsError) as error:
+        findings.faults.append(f"the check stopped: {str(error).splitlines()[0]!r}")
     differences = [line for found in findings.mismatches for line in found.lines("the packet", "the recomputation")]
     held = [table.name for table in shipped_tables() if parquet_file(table.name) in files]
-    given = {name: findings.given.get(name, RECORDS) for name in held if name not in findings.recomputed}
+    reasons = {name: RECORDS for name in held if registry()[name].is_history} | findings.given
+    given = {name: reasons.get(name, "as the check failed") for name in held if name not in findings.recomputed}
     return Verification(
         manifest,
         Digest.of(packet / MANIFEST).sha256,
@@ -126,6 +132,5 @@ def _notes(manifest: Manifest, files: dict[str, Digest], at_hand: dict[str, Path
         yield f"It was made with other versions, which can change results: {', '.join(other)}."
     if at_hand:
         missing = [place for place in manifest.inputs if place not in at_hand and place not in files]
-        yield f"{len(at_hand):,} input files were supplied. Still missing: {', '.join(missing[:10]) or 'none'}" + (
-            f" and {len(missing) - 10:,} more." if len(missing) > 10 else "."
-        )
+        named = f", such as {', '.join(map(repr, missing[:10]))}" if missing else ""
+        yield f"Input files supplied: {len(at_hand):,}. Still missing: {len(missing):,}{named}."
