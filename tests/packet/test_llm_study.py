@@ -73,6 +73,7 @@ def project(tmp_path_factory, server):
     settings = f"""
         [inputs]
         filings = "filings"
+        breaches = "breaches.csv"
         [edgar]
         identity = "{IDENTITY}"
         url = "{server.url}/{TOKEN}"
@@ -91,6 +92,7 @@ def project(tmp_path_factory, server):
         annotators = {toml(panel["annotators"])}
         judges = {toml(panel["judges"])}"""
     files = {f"filings/{n}.txt": filing(n) for n in range(6)} | {"filings/empty.txt": "", "mood.toml": RUBRIC}
+    files["breaches.csv"] = "org_name,reported_date\nExample Corp,2024-05-01\n"
     project = make_project(
         folder, settings, files | {"feature.sql": "SELECT accession, 1 AS x FROM {{ ref('events') }}"}
     )
@@ -111,7 +113,7 @@ def project(tmp_path_factory, server):
 
 @pytest.fixture(scope="module")
 def exported(project, tmp_path_factory):
-    export(project, out := tmp_path_factory.mktemp("out") / "it's a [packet]")
+    export(project, out := tmp_path_factory.mktemp("out") / "it's a [packet]", ["breaches"])
     return out
 
 
@@ -139,6 +141,7 @@ def test_it_verifies_offline_and_is_left_as_it_was(exported, offline):
     done = verify(exported)
     assert done.faults == []
     assert {"llm_calls", "annotations", "consensus", "labels", "probe_labels", "event_classes"} <= {*done.recomputed}
+    assert "breach_notices" in done.recomputed and (exported / "inputs/breaches/1/breaches.csv").exists()
     assert "judged" in pl.read_parquet(exported / "tables" / "labels.parquet", glob=False)["agreement"]
     assert done.given["triage_features"].endswith("sql_features")
     assert digests(exported) == before

@@ -123,21 +123,24 @@ def compare_homes(first: Path, second: Path, tables: Iterable[str] | None = None
         held = set(both.execute("SELECT database_name, table_name FROM duckdb_tables()").fetchall())
 
         def rows(table: Table, side: str, home: Path) -> str:
-            place = literal(f"{home.resolve()}/")
             if (side, table.name) not in held:  # the home is older than the table
                 nulls = ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in table.columns)
                 return f"(SELECT {nulls} LIMIT 0)"
-            picked = (
-                f"""replace("{c.name}", {place}, '') AS "{c.name}\"""" if c.type == "VARCHAR" else f'"{c.name}"'
-                for c in table.columns
-            )
-            return f"(SELECT {', '.join(picked)} FROM {side}.{table.name})"
+            return without_place(table, f"{side}.{table.name}", home.resolve())
 
         def query(sql: str) -> list[tuple[Any, ...]]:
             return both.execute(sql).fetchall()
 
         found = (mismatch(query, t, rows(t, "first_home", first), rows(t, "second_home", second)) for t in chosen)
         return [each for each in found if each]
+
+
+def without_place(table: Table, relation: str, home: Path) -> str:
+    """The relation, with the paths inside `home` made relative to it."""
+    place = literal(f"{home}/")
+    values = {c.name: f"replace(\"{c.name}\", {place}, '')" for c in table.columns if c.type == "VARCHAR"}
+    replaced = ", ".join(f'{value} AS "{name}"' for name, value in values.items())
+    return f"(SELECT * REPLACE ({replaced}) FROM {relation})" if values else relation
 
 
 def literal(value: object) -> str:

@@ -5,7 +5,6 @@ So a difference shows at the table that has it, and a last digit cannot grow as 
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import partial
 from types import SimpleNamespace
 
 from tapeline.compute import parallel_map
@@ -14,7 +13,7 @@ from tapeline.graph.checks import checks_of
 from tapeline.graph.node import Node, Step
 from tapeline.graph.nodes import all_nodes
 from tapeline.llm.orders import Orders
-from tapeline.packet.compare import Mismatch, mismatch
+from tapeline.packet.compare import Mismatch, mismatch, without_place
 from tapeline.packet.contents import LICENSED, WORKING_TABLES, kept_back
 from tapeline.packet.scratch import Scratch
 from tapeline.packet.tables import load_table, shipped_rows
@@ -134,8 +133,8 @@ class Recomputation:
         """A record keeps its rows while its asset runs, so for a record this finds only those that are missing."""
         with self.warehouse.transaction() as transaction:
             shipped = shipped_rows(self.warehouse.home, table)
-            differs = partial(mismatch, tolerance=self.tolerance, ignored=("file", *unchecked))
-            if found := differs(transaction.execute, table, shipped, table.name):
-                self.findings.mismatches.append(found)
+            ours = without_place(table, table.name, self.warehouse.home)
+            found = mismatch(transaction.execute, table, shipped, ours, tolerance=self.tolerance, ignored=unchecked)
+        self.findings.mismatches += filter(None, [found])
         if not table.is_history:
             self.findings.recomputed[table.name] = unchecked

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -48,12 +49,16 @@ def kind_at(place: str) -> str:
 
 
 def input_places(settings: Settings) -> dict[tuple[str, Path], str]:
-    """Where each input, by kind and path, lies in a packet. It keeps its name, which readers take meaning from."""
-    places: dict[tuple[str, Path], str] = {}
-    counts: dict[str, int] = {}
-    for kind, path in dict.fromkeys((kind_of(key), path) for key, path in paths_in(settings)):
-        counts[kind] = counts.get(kind, 0) + 1
-        places[kind, path] = f"inputs/{kind}/{counts[kind]}/{path.name.lstrip('.')}"
+    """Where each input, by kind and path, lies in a packet.
+
+    It keeps its name, which readers take meaning from, and its place in the order of the paths, which breaks ties.
+    """
+    places = {}
+    used = sorted({(kind_of(key), str(path)) for key, path in paths_in(settings)})
+    for kind, group in groupby(used, lambda pair: pair[0]):
+        paths = [Path(path) for _, path in group]
+        for number, path in enumerate(paths, 1):
+            places[kind, path] = f"inputs/{kind}/{number:0{len(str(len(paths)))}}/{path.name.lstrip('.')}"
     return places
 
 
