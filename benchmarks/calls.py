@@ -199,7 +199,7 @@ def search(bench: Bench) -> Iterator[Row]:
     for study in bench.studies:
         home = bench.home_with(study, "search_passages", "filings")
         public = "SELECT text FROM paragraphs JOIN filings USING (accession) WHERE filing_date <= ?"
-        texts = tapeline.connect(home).execute(public, [day]).pl()["text"].to_list()
+        texts = tapeline.connect(home).sql(public, params=[day]).pl()["text"].to_list()
         cli = command("search", query, "--as-of", day, "--home", home)
         python = best(tapeline.search, query, day, home=home)
         yield Row(
