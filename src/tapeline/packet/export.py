@@ -58,7 +58,7 @@ def export(project: Project, out: Path, include: Collection[str] = (), *, as_is:
             versions=versions(),
             out_of_date=stale,
             withheld=[kind for kind in LICENSED if kind not in include and any(kind == k for k, _ in places)],
-            inputs=write_inputs(places, include, packet),
+            inputs=write_inputs(places, include, scrub, packet),
             rows={table.name: _one(connection, f"SELECT count(*) FROM {table.name}") for table in shipped_tables()},
         )
         say("Writing the tables.")

@@ -18,7 +18,7 @@ from tapeline.packet.privacy import Scrubber
 from tapeline.settings.labelling import Annotator, Labelling
 from tapeline.settings.root import Settings
 from tapeline.settings.toml_file import read_toml, validate
-from tapeline.training.trained import RECORD_FILE, TEXTS_FILE
+from tapeline.training.trained import RECORD_FILE, TEXTS_FILE, TrainedStudent
 
 STUDENT_FILES = (RECORD_FILE, TEXTS_FILE)
 """What a student is and what it learnt from. Its weights are released apart, and no packet makes anyone run them."""
@@ -62,7 +62,9 @@ def input_places(settings: Settings) -> dict[tuple[str, Path], str]:
     return places
 
 
-def write_inputs(places: dict[tuple[str, Path], str], include: Collection[str], packet: Path) -> dict[str, Digest]:
+def write_inputs(
+    places: dict[tuple[str, Path], str], include: Collection[str], scrub: Scrubber, packet: Path
+) -> dict[str, Digest]:
     """Hash every input file, and copy those of the kinds `include`. Filings are named by hash in `filings`."""
     found = {}
     for (kind, path), place in places.items():
@@ -70,11 +72,21 @@ def write_inputs(places: dict[tuple[str, Path], str], include: Collection[str], 
             continue
         for file in [path / name for name in STUDENT_FILES] if kind == "students" else files_under(path):
             name = (Path(place) / file.relative_to(path)).as_posix()
-            found[name] = Digest.of(file)
-            if kind in include or kind == "students" or (kind == "sql_features" and file.suffix.lower() == ".sql"):
+            if is_sql := kind == "sql_features" and file.suffix.lower() == ".sql":
+                _refuse_secrets(str(file), file.read_text(encoding="utf-8", errors="replace"), scrub)
+            if kind in include or kind == "students" or is_sql:
                 (packet / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, packet / name)
+            if kind == "students" and file.name == RECORD_FILE:
+                TrainedStudent.load((packet / name).parent).save_record(portable=True)
+            found[name] = Digest.of(packet / name if kind == "students" else file)
     return found
+
+
+def _refuse_secrets(what: str, text: str, scrub: Scrubber) -> None:
+    """For what would mean something else if a secret in it were replaced."""
+    if scrub.known(text) != text:
+        raise TapelineError(f"{what} holds a key, a contact address or a local path; take it out")
 
 
 def write_settings(settings: Settings, places: dict[tuple[str, Path], str], scrub: Scrubber, packet: Path) -> None:
@@ -83,8 +95,7 @@ def write_settings(settings: Settings, places: dict[tuple[str, Path], str], scru
     rubrics = load_rubrics(settings.labelling.rubrics)
     for name, rubric in rubrics.items():
         text = tomlkit.dumps(rubric.model_dump(mode="json"))
-        if scrub.known(text) != text:
-            raise TapelineError(f"the rubric {name} holds a key, a contact address or a local path; take it out")
+        _refuse_secrets(f"the rubric {name}", text, scrub)
         (packet / "rubrics" / f"{name}.toml").write_text(text, encoding="utf-8")
 
     def portable(value: Any, key: Key) -> Any:

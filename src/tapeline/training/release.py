@@ -72,10 +72,8 @@ def _publish(trained: TrainedStudent) -> None:
         scores=[row | {"shown": interval(row["value"], row["ci_low"], row["ci_high"], ".3f")} for row in scores],
         members=MEMBERS,
     )
-    if record.student.folder:  # a path on this machine is nobody else's business
-        record.student = record.student.model_copy(update={"folder": None, "encoder": record.student.folder.name})
     record.is_released = True
-    trained.save_record()
+    trained.save_record(portable=True)
 
 
 def release_encoder(trained: TrainedStudent, out: Path) -> None:

@@ -71,7 +71,10 @@ class TrainedStudent:
         except ValidationError as error:
             raise TapelineError(f"{path}: not a student's record: {error.errors()[0]['msg']}") from error
 
-    def save_record(self) -> None:
+    def save_record(self, *, portable: bool = False) -> None:
+        """`portable` names the encoder without its folder, as a path on this machine is nobody else's business."""
+        if portable and (folder := self.record.student.folder):
+            self.record.student = self.record.student.model_copy(update={"folder": None, "encoder": folder.name})
         (self.folder / RECORD_FILE).write_text(self.record.model_dump_json(indent=2), encoding="utf-8")
 
     @property
