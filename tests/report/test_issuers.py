@@ -57,10 +57,17 @@ def project(tmp_path):
 def test_an_issuers_file_has_the_text_that_was_labelled_and_every_annotators_answer(project):
     assert write(project) == 4
     assert all(name.isalnum() for name in files(project))
-    assert [row["text"] for row in rows(project, "1", "paragraphs")] == ["éa0", "éa1", "éa2", "éa3", "éa4"]
+    assert [row["text"] for row in rows(project, "1", "paragraphs")] == [f"éa{n}" for n in range(7)]
     assert [row["text"] for row in rows(project, "2", "paragraphs")] == ["éb6"]
     assert [(row["label"], row["source"]) for row in rows(project, "2", "labels")] == [("up", "one, two")]
     assert {(row["annotator"], row["label"]) for row in rows(project, "2", "votes")} == {("one", "up"), ("two", "down")}
+
+
+def test_a_large_study_shows_only_the_opening_of_a_filing_that_is_labelled_whole(project):
+    write(project)
+    execute(project, f"UPDATE paragraphs SET words = {issuers.MOST_WORDS // 6}")
+    assert write(project) == 1
+    assert [row["text"] for row in rows(project, "1", "paragraphs")] == [f"éa{n}" for n in range(5)]
 
 
 def test_only_what_changed_is_written_again_and_it_equals_a_clean_build(project, monkeypatch):

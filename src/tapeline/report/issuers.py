@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tapeline.events.reasons import REASONS
 from tapeline.fingerprint import code_version, fingerprint
@@ -25,14 +25,17 @@ READS = (
     *("filings", "sections", "paragraphs", "label_units", "labels", "annotator_labels", "label_status"),
     *("cars", "car_exclusions", "study_events", "triage_exclusions", "cyber_scores", "text_peers", *queue.TABLES),
 )
+MOST_WORDS = 20_000_000
 OPENING_PARAGRAPHS = 5
-"""Of each section of a filing that is labelled as a whole. Every paragraph would make the report a second warehouse."""
+"""Of each section, once the filings that are labelled as a whole hold more than that: about 130 MB of text."""
 BATCH_ROWS = 150_000
 PARAGRAPH_WEIGHT = 5
 """A paragraph takes about as much memory as this many other rows."""
 
 ISSUER = "coalesce(cik::VARCHAR, 'x' || md5(coalesce(ticker, company, ''))[:12])"
 """Names a row of `filings`' issuer, in an address and on disk. Filings without a CIK go by their ticker or name."""
+
+_LABELLED_WHOLE = "SELECT accession FROM label_units WHERE item IS NULL"
 
 _PARTS = {
     "filings": f"""
@@ -73,8 +76,7 @@ _PARTS = {
         SELECT issuer, accession, item, position, paragraph_id, heading, {{text}} AS text
         FROM paragraphs JOIN filed USING (accession)
         WHERE paragraph_id IN (SELECT unit_id FROM label_units WHERE item IS NOT NULL)
-            OR position < {OPENING_PARAGRAPHS} AND accession IN (SELECT accession FROM label_units WHERE item IS NULL)
-        """,
+            OR ($in_full OR position < {OPENING_PARAGRAPHS}) AND accession IN ({_LABELLED_WHOLE})""",
     "peers": """
         SELECT issuer, text_peers.fiscal_year, rank, peer_cik::VARCHAR AS peer, round(similarity, 4) AS similarity
         FROM text_peers JOIN filed USING (accession)
@@ -91,13 +93,14 @@ _DIRECTORY = f"""
 
 def write_issuers(folder: Path, warehouse: Warehouse, settings: Settings) -> int:
     """Bring data/ in the report's folder up to date, and return how many issuers had to be written."""
-    model = settings.event_study.model
-    state = _digests(warehouse, model)
+    words = warehouse.read(f"SELECT coalesce(sum(words), 0) FROM paragraphs WHERE accession IN ({_LABELLED_WHOLE})")
+    values = {"model": settings.event_study.model, "in_full": words.item() <= MOST_WORDS}
+    state = _digests(warehouse, values)
     files = folder / "data" / "issuers"
     files.mkdir(parents=True, exist_ok=True)
     stale = state.filter([not _ends_with(files / f"{name}.js", end) for name, end in state["issuer", "end"].rows()])
     for batch in stale.with_columns(batch=stale["weight"].cum_sum() // BATCH_ROWS).partition_by("batch"):
-        for name, parts, end in _contents(warehouse, batch, model):
+        for name, parts, end in _contents(warehouse, batch, values):
             # Not atomic, as 10,000 flushes are slow: a file that was cut short lacks its digest, and is written again.
             (files / f"{name}.js").write_bytes((data_script(f"issuers/{name}", parts) + end).encode())
     write_if_changed(folder / "data" / "directory.js", data_script("directory", _directory(warehouse, settings)))
@@ -112,7 +115,7 @@ def _select(part: str, *, of_batch: bool) -> str:
     return f"WITH filed AS ({filed}) {_PARTS[part].replace('{text}', 'text' if of_batch else 'NULL')}"
 
 
-def _digests(warehouse: Warehouse, model: str) -> "pl.DataFrame":
+def _digests(warehouse: Warehouse, values: dict[str, Any]) -> "pl.DataFrame":
     """Each issuer, the line that its file should end with, and the work of writing it."""
     import polars as pl
 
@@ -121,7 +124,7 @@ def _digests(warehouse: Warehouse, model: str) -> "pl.DataFrame":
             f"""SELECT issuer, sum(hash(part))::VARCHAR AS digest,
                     count(*) * {PARAGRAPH_WEIGHT if part == "paragraphs" else 1} AS weight
                 FROM ({_select(part, of_batch=False)}) AS part GROUP BY issuer""",
-            model=model,
+            **values,
         )
         for part in _PARTS
     )
@@ -139,12 +142,12 @@ def _ends_with(path: Path, end: str) -> bool:
         return False
 
 
-def _contents(warehouse: Warehouse, batch: "pl.DataFrame", model: str) -> Iterator[tuple[str, str, str]]:
+def _contents(warehouse: Warehouse, batch: "pl.DataFrame", values: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     import polars as pl
 
     tables = {}
     for part in _PARTS:
-        rows = warehouse.read(_select(part, of_batch=True), batch=batch.select("issuer"), model=model)
+        rows = warehouse.read(_select(part, of_batch=True), batch=batch.select("issuer"), **values)
         lines = rows.select("issuer", line=json_lines(rows.drop("issuer"))).sort("issuer", "line")
         joined = lines.group_by("issuer").agg(pl.col("line").str.join(",\n"))
         tables[part] = (json.dumps(rows.columns[1:]), dict(joined.iter_rows()))

@@ -143,7 +143,7 @@ function filingView(issuer, data, accession, directory) {
     sections.filter(({ item }) => paragraphs.has(item)).map((section) => passages(section, paragraphs.get(section.item), labelsOf)),
     sections.length &&
       table("Every section", sections.map((row) => ({ ...row, state: spaced(row.status) })), columns, {
-        notes: "This page shows the paragraphs that a rubric reads, and the opening of a filing that is labelled as a whole.",
+        notes: "This page shows the text of a filing that is labelled as a whole, and otherwise the paragraphs that a rubric reads.",
       }),
   ];
 }
