@@ -149,4 +149,6 @@ def test_the_demo_is_marked_simulated_and_claims_no_llm(demo_home):
     assert "None is logged in this home" in text and "## Prompts" not in text and "## Word list demo_words" in text
     assert text.count("(simulated data)**") == len(re.findall(r"^\| ---", text, re.MULTILINE))
     assert threat(text, "The result is one model's quirk")[0] == "no"
+    # No two simulated filings share a window, and a rerun on the same events could not have failed.
+    assert re.fullmatch(r"0 of [\d,]+ events have another filing [^.]+\.", threat(text, "Other news")[1])
     assert not CLAIMS_OF_PEOPLE.search(text) and not re.search(r"\b(nan|None of|null)\b|\[1\.00, 1\.00\]", text)

@@ -8,6 +8,7 @@ from tapeline.disclosure import findings, provenance
 from tapeline.disclosure.record import Record, records
 from tapeline.disclosure.word_cards import peers_card, word_list_cards
 from tapeline.disclosure.wording import counted, days, listed, sentences, stated
+from tapeline.instruments.reading import MAX_CHARACTERS
 from tapeline.instruments.rubric import Scope
 from tapeline.report.blocks import Block, Col, DataTable, Heading, Terms
 from tapeline.settings.root import Settings
@@ -35,7 +36,10 @@ def _facts(record: Record) -> Iterator[tuple[str, str]]:
     yield "Asks", sentences(*questions)
     filed = f", filed {days(units['first'], units['last'])}" if units["first"] else ""
     sample = f"{counted(units['units'], rubric.unit)} of {counted(units['issuers'], 'issuer')}{filed}"
-    yield "Reads", f"{'; '.join(map(_scope, rubric.sections))}. That is {sample}."
+    read = "Boilerplate is left out."
+    if rubric.unit == "filing":
+        read = f"A filing's sections are joined and cut to {MAX_CHARACTERS:,} characters, with 8-K item numbers hidden."
+    yield "Reads", f"{'; '.join(map(_scope, rubric.sections))}. That is {sample}. {read}"
     labellers = list(provenance.labellers(record)) or ["Nothing has been labelled under the present wording."]
     yield "Labelled by", sentences(*labellers, provenance.corrections(record))
     yield "Checked against", sentences(*provenance.gold_sets(record)) or "Nothing: there is no gold set."

@@ -15,6 +15,7 @@ from tapeline.training.trained import NAME_PREFIX
 from tapeline.validation.exhibits import subject
 from tapeline.validation.references import FILER_ITEMS
 from tapeline.warehouse.store import Warehouse
+from tapeline.warehouse.tables.robustness import OF_THE_SAMPLE
 
 NOT_CHECKED = "Not checked."
 
@@ -139,14 +140,17 @@ def _one_model(record: Record) -> Threat:
 
 
 def _reruns(warehouse: Warehouse, checks: list[str], study: str | None = None) -> pl.DataFrame:
-    """The event studies' variants under these robustness checks."""
+    """The event studies' variants under these robustness checks, but for those that changed nothing."""
     return warehouse.read(
         """SELECT study, dimension, variant, 'reversed' IN (abs_car_verdict, car_verdict) AS is_reversed,
                abs_car_verdict = 'same' AND car_verdict = 'same' AS is_same, significant > still_significant AS has_lost
-           FROM robustness_summary
+           FROM (SELECT *, arg_min(events, position) OVER (PARTITION BY study, dimension) AS main_events
+                 FROM robustness_summary)
            WHERE list_contains($sources, source) AND study = coalesce($study, study) AND car_verdict IS NOT NULL
+               AND NOT (list_contains($of_the_sample, source) AND events = main_events)
            ORDER BY study, dimension, position""",
         sources=[f"robustness_{check}" for check in checks],
+        of_the_sample=list(OF_THE_SAMPLE),
         study=study,
     )
 
@@ -185,13 +189,10 @@ def _market_threats(warehouse: Warehouse, settings: Settings) -> Iterator[Threat
         return Threat(name, "yes", sentences(known, done, order, f"{lost} reruns."), remains)
 
     if counts:
-        yield rerun(
-            "Other news moves the price",
-            ["isolated"],
-            "The studies were rerun without them.",
-            "News that is not a filing in the warehouse is unseen, so the results are associations.",
-            f"{crowded:,} of {counts:,} events have another filing of their issuer in the window.",
-        )
+        name, unseen = "Other news moves the price", "News that is not a filing in the warehouse is unseen."
+        near = f"{crowded:,} of {counts:,} events have another filing of their issuer in the window."
+        done = "The studies were rerun without them."
+        yield rerun(name, ["isolated"], done, unseen, near) if crowded else Threat(name, "yes", near, unseen)
         yield rerun(
             "The news came before the filing",
             ["anchors", "windows", "known_time"],

@@ -22,10 +22,13 @@ SUMMARY = """
     FROM filing_measures JOIN filings USING (accession) WHERE rubric = $rubric GROUP BY ALL"""
 
 FLOW = """
-    WITH measured AS (SELECT DISTINCT accession, true AS is_measured FROM filing_measures WHERE rubric = $rubric),
+    WITH measured AS (
+        SELECT accession, count(value) > 0 AS is_measured FROM filing_measures WHERE rubric = $rubric GROUP BY ALL),
     unpriced AS (FROM car_exclusions WHERE model = $model AND window_start = $first AND window_end = $last)
     SELECT outcome, count(*) AS filings FROM (
         SELECT CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
+            WHEN NOT is_measured THEN 'No measure: too few of its paragraphs have a label.'
+            WHEN document_sha256 IS NULL THEN 'No measure: it is known from an index, and has no text.'
             ELSE 'No measure: it has none of the sections that the rubric reads.' END AS outcome
         FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
         WHERE form_family = $form)

@@ -71,7 +71,7 @@ def _draw(counts: "pl.DataFrame", forms: list[str], figure: "Figure") -> None:
     for form in forms:
         axes.bar(wide["fiscal_year"], wide[form], bottom=below, width=0.7, label=form)
         below += wide[form]
-    axes.set(ylabel="Filings", axisbelow=True)
+    axes.set(xlabel="Fiscal year", ylabel="Filings", axisbelow=True)
     axes.locator_params(integer=True)
     axes.ticklabel_format(useOffset=False)
     axes.grid(axis="y")

@@ -49,9 +49,13 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         scored, short = warehouse.read(
             f"SELECT count(*), count(*) FILTER (words < {FEW_WORDS}) FROM tone WHERE dictionary = $main", main=main
         ).row(0)
+        compared = warehouse.read("SELECT DISTINCT dictionary FROM word_list_metrics ORDER BY ALL")["dictionary"]
         unmatchable = int(lists["unmatchable"].list.len().sum())
         yield from limits(
-            "A word list counts words, and is blind to negation and context. No gold set has checked these scores.",
+            "A word list counts words, and is blind to negation and context.",
+            f"Compared with a gold set, on the measurement cards: {', '.join(compared)}."
+            if len(compared)
+            else "No gold set has checked these scores.",
             short and f"Of {scored:,} sections, {short:,} have under {FEW_WORDS} words, where one moves the tone far.",
             unmatchable and f"Of the lists' {lists['entries'].sum():,} entries, {unmatchable:,} can match no text.",
             "Non-GAAP sentences are found by the names of their measures, so one under another name is missed.",
@@ -232,6 +236,7 @@ READS = [
     "dictionaries",
     "tone",
     "tone_categories",
+    "word_list_metrics",
     "non_gaap_filings",
     "non_gaap_exclusions",
     "non_gaap_sentences",

@@ -28,6 +28,8 @@ CHECKS = (
     *(WINDOWS, ANCHORS, MODELS, UNSCREENED, INFERENCE, ISOLATED, KNOWN_TIME, ITEMS),
     *(OTHER_VENDOR, MASKED, AFTER_CUTOFF),
 )
+OF_THE_SAMPLE = (UNSCREENED.name, ISOLATED.name, KNOWN_TIME.name)
+"""These only add or drop events, so with the main study's count they test nothing."""
 
 TONE = Table(
     "robustness_tone",
