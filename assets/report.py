@@ -23,10 +23,7 @@ def _shown_settings(settings: Settings) -> list[object]:
     makes="report/index.html",
 )
 def report(step: Step) -> None:
-    """Static pages in the home's report folder. Every figure on them is read from the warehouse.
-
-    Its main charts are also shown on the assets that they draw.
-    """
+    """Static pages in the home's report folder. Every figure on them is read from the warehouse."""
     from tapeline.report.site import write_report
 
     pages = [(page, list(page.blocks(step.warehouse, step.settings))) for page in PAGES]

@@ -5,18 +5,25 @@ import dagster as dg
 import pytest
 
 from tapeline.graph.instance import open_instance
-from tapeline.graph.nodes import all_nodes
+
+FIGURES = {
+    "leakage_ladder": "leakage_ladder",
+    "ranking_capacity": "ranking_capacity",
+    "car_paths": "path-event_type",
+    "robustness_summary": "robustness-event_type",
+    "calibration": "reliability_event_type",
+    "cyber_scores": "cyber-groups",
+    "lawsuit_ladder": "lawsuit_ladder",
+    "accruals_recovery": "accruals_recovery",
+}
 
 
 @pytest.mark.slow
 def test_the_main_charts_are_on_their_assets(demo_home, tmp_path):
     shutil.copytree(demo_home / "dagster", tmp_path / "dagster")
     with open_instance(tmp_path) as instance:
-        assert {key.to_user_string() for key in instance.all_asset_keys()} <= {
-            name for node in all_nodes() for name in node.assets
-        }
-        for asset, figure in (("leakage_ladder", "leakage_ladder"), ("car_paths", "path-event_type")):
-            [record] = instance.fetch_observations(dg.AssetKey(asset), limit=1).records
+        for asset, figure in FIGURES.items():
+            event = instance.get_latest_materialization_event(dg.AssetKey(asset))
             image = base64.b64encode((demo_home / "report" / "figures" / f"{figure}.svg").read_bytes()).decode()
-            shown = [value.md_str for value in record.asset_observation.metadata.values()]
-            assert f"![Chart](data:image/svg+xml;base64,{image})" in shown
+            shown = [value.value for value in event.asset_materialization.metadata.values()]
+            assert f"![Chart](data:image/svg+xml;base64,{image})" in shown, asset

@@ -1,11 +1,15 @@
+import re
+import shutil
+import subprocess
 from dataclasses import replace
 
 import polars as pl
+import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from tapeline.report.blocks import Chart, Col, DataTable, Heading, Page, Text, Verbatim
 from tapeline.report.cells import interval, shown
-from tapeline.report.charts import figures_on_assets
+from tapeline.report.latex import latex_table
 from tapeline.report.site import write_report
 
 HOSTILE = "=<script>alert(1)</script> & $50%_\\input{x}"
@@ -59,7 +63,31 @@ def test_a_total_is_in_the_page_and_the_latex_but_not_the_data(tmp_path):
     write_report(tmp_path, [page("a", table)], simulated=False)
     latex = (tmp_path / "tables" / "t.tex").read_text()
     assert "<td>1,234</td>" in (tmp_path / "a.html").read_text() and r"Total & 1,234 \\" in latex
-    assert r"{p{0.60\linewidth}r}" in latex and pl.read_csv(tmp_path / "tables" / "t.csv").equals(rows)
+    assert pl.read_csv(tmp_path / "tables" / "t.csv").equals(rows)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_a_wide_and_long_table_compiles_and_stays_on_the_page(tmp_path, packages):
+    rows = pl.DataFrame({"why": ["* [a] 5% & <b> − and so on " * 9] * 60, "n": range(60)})
+    columns = [Col("Why", "why", is_text=True), *[Col("A heading of some [length]", "n", ",", total=True)] * 14]
+    (tmp_path / "a.tex").write_text(
+        rf"\documentclass{{article}}\usepackage[margin=1in]{{geometry}}\usepackage{{{packages}}}\begin{{document}}"
+        + latex_table(DataTable("t", HOSTILE, rows, columns, HOSTILE))
+        + r"\end{document}"
+    )
+    done = subprocess.run(["pdflatex", "-interaction=batchmode", "a.tex"], cwd=tmp_path, check=False)
+    log = (tmp_path / "a.log").read_text(errors="replace")
+    assert done.returncode == 0 and "Float too large" not in log
+    assert ("Overfull" in log) == ("graphicx" not in packages)
+
+
+def test_a_long_table_goes_on_in_further_floats_with_every_row_and_one_total():
+    latex = latex_table(
+        DataTable("t", "T", pl.DataFrame({"n": range(100)}), [Col("A", "n"), Col("B", "n", total=True)])
+    )
+    assert latex.count(r"\begin{table}") == 3 and latex.count("continued") == 2 and latex.count("Total & 4950") == 1
+    assert re.findall(r"^(\d+) & ", latex, re.MULTILINE) == [str(n) for n in range(100)]
 
 
 def test_a_prompt_is_shown_character_for_character_and_anchors_are_unique(tmp_path):
@@ -70,13 +98,13 @@ def test_a_prompt_is_shown_character_for_character_and_anchors_are_unique(tmp_pa
     assert [node.id for node in tree.css("main [id]")] == ["t--2", "t", "t--3"]
 
 
-def test_a_chart_is_drawn_once_for_page_file_and_asset_and_unchanged_files_are_left(tmp_path):
+def test_a_chart_is_drawn_once_for_page_and_file_and_unchanged_files_are_left(tmp_path):
     drawn = []
-    chart = Chart("c", "A chart", lambda figure: drawn.append(figure.subplots().bar([0], [1])), asset="cars")
+    chart = Chart("c", "A chart", lambda figure: drawn.append(figure.subplots().bar([0], [1])))
     pages = [page("a", replace(chart, headline=True), TABLE)]
     write_report(tmp_path, pages, simulated=True)
-    [(asset, title, image)] = figures_on_assets(tmp_path)
-    assert (len(drawn), asset, title) == (1, "cars", "A chart (simulated data)")
+    image = (tmp_path / "figures" / "c.svg").read_bytes()
+    assert len(drawn) == 1
     assert b"fill: #0072b2" in image and "fill: var(--c0)" in (tmp_path / "index.html").read_text()
     before = {path: path.stat().st_ino for path in tmp_path.rglob("*.*")}
     write_report(tmp_path, pages, simulated=True)

@@ -3,7 +3,6 @@
 import base64
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -14,7 +13,8 @@ from tapeline.graph.checks import Check, checks_of
 from tapeline.graph.execute import Outcome, Rows, run_node
 from tapeline.graph.node import Node
 from tapeline.progress import say
-from tapeline.report.charts import figures_on_assets
+from tapeline.project import Project
+from tapeline.report.charts import charts_of
 from tapeline.warehouse.schema import Table
 
 # Dagster lists a window once it has ended, so the present year takes an offset of one.
@@ -44,14 +44,14 @@ def to_dagster(node: Node, freshness: dg.FreshnessPolicy | None) -> dg.AssetsDef
         required_resource_keys={"warehouse", "compute", *node.resources},
     )
     def materialize(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        started = time.monotonic()
+        started, project = time.monotonic(), context.resources.warehouse.project
         years = [int(key) for key in context.partition_keys] if node.by_year else None
         try:
-            outcome = run_node(node, context.resources.warehouse.project, years, context.resources)
+            outcome = run_node(node, project, years, context.resources)
         except TapelineError as error:
             raise dg.Failure(str(error), allow_retries=False) from error
         for name in node.assets:
-            metadata = _metadata(name, outcome)
+            metadata = _charts(name, project) | _metadata(name, outcome)
             if years and (summary := outcome.summaries.get(name)):
                 # Dagster stores a copy for every year, most of which are empty. The asset's page shows the last one's.
                 preview = {"preview": metadata.pop("preview")}
@@ -60,9 +60,6 @@ def to_dagster(node: Node, freshness: dg.FreshnessPolicy | None) -> dg.AssetsDef
             yield dg.MaterializeResult(asset_key=name, metadata=metadata)
         for check, offenders in outcome.offenders.items():
             yield _check_result(check, offenders)
-        if node.makes:
-            for observation in _figures((outcome.step.home / node.makes).parent):
-                context.log_event(observation)
         for gap in outcome.step.gaps:
             context.log.warning(gap)
         if outcome.recomputed:
@@ -94,13 +91,11 @@ def _metadata(name: str, outcome: Outcome) -> dict[str, Any]:
     return metadata
 
 
-def _figures(folder: Path) -> list[dg.AssetObservation]:
-    """The charts that the report drew, as observations of the assets that they show, so that none is drawn twice."""
-    images: dict[str, dict[str, dg.MetadataValue]] = {}
-    for asset, title, svg in figures_on_assets(folder):
-        address = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-        images.setdefault(asset, {})[title] = dg.MetadataValue.md(f"![Chart]({address})")
-    return [dg.AssetObservation(asset, metadata=metadata) for asset, metadata in images.items()]
+def _charts(asset: str, project: Project) -> dict[str, dg.MetadataValue]:
+    return {
+        title: dg.MetadataValue.md(f"![Chart](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})")
+        for title, svg in charts_of(asset, project.warehouse, project.settings)
+    }
 
 
 def _check_result(check: Check, offenders: Rows) -> dg.AssetCheckResult:

@@ -130,8 +130,9 @@ class Chart(Block):
     notes: str = ""
     height: float = 3.4
     """In inches, at a width of 7.2."""
-    asset: str | None = None
-    """The asset that shows it in the Dagster UI."""
+
+
+Source = Callable[[Warehouse, Settings], Iterable[Block]]
 
 
 @dataclass(frozen=True)
@@ -144,9 +145,11 @@ class Page:
     """Its place: below 30 among the data and measurement pages, below 90 among the studies, else in the record."""
     reads: Sequence[str]
     """The tables that it shows, which become the report's lineage."""
-    blocks: Callable[[Warehouse, Settings], Iterable[Block]]
+    blocks: Source
     question: str = ""
     """What the page answers. It stands under the title and in the overview."""
+    on_assets: Mapping[str, Source] = field(default_factory=dict)
+    """For an asset, blocks whose charts it shows in the Dagster UI. They are made before later assets have run."""
 
     @property
     def part(self) -> str:

@@ -1,13 +1,14 @@
-"""Charts. Each is drawn once, as SVG, for its page, for a file of its own and for its asset in the Dagster UI."""
+"""Charts. Each is drawn as SVG: for its page, for a file of its own and for its asset in the Dagster UI."""
 
 import io
-import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tapeline.report.blocks import Chart
+from tapeline.discovery import declared
+from tapeline.report.blocks import Chart, Page, marked
+from tapeline.settings.root import Settings
+from tapeline.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
     import polars as pl
@@ -18,7 +19,6 @@ INK = "#010203"
 """Drawn in the page's text colour."""
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
-ON_ASSETS = "figures/assets.json"
 
 STYLE: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK),
@@ -86,9 +86,10 @@ def standalone(svg: str) -> str:
     return svg.replace("<svg ", '<svg style="background: white" ', 1)
 
 
-def figures_on_assets(folder: Path) -> Iterator[tuple[str, str, bytes]]:
-    """The asset, title and image of each chart in a written report that names an asset."""
-    if (folder / ON_ASSETS).exists():
-        for asset, title, name in json.loads((folder / ON_ASSETS).read_bytes()):
-            if (folder / name).exists():
-                yield asset, title, (folder / name).read_bytes()
+def charts_of(asset: str, warehouse: Warehouse, settings: Settings) -> Iterator[tuple[str, str]]:
+    """The title and SVG of each chart that an asset shows."""
+    for page in declared("tapeline.report.pages", Page):
+        for block in page.on_assets[asset](warehouse, settings) if asset in page.on_assets else ():
+            if isinstance(block, Chart):
+                chart = marked(block) if settings.simulated else block
+                yield chart.title, standalone(chart_svg(chart, simulated=settings.simulated))

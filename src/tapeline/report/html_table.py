@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from tapeline.report.blocks import Col, DataTable
 from tapeline.report.cells import cell
 
+PROSE = 80
+"""A column with more characters in a cell holds sentences."""
+
 _ESTIMATE = re.compile(r"([+−<]?[\d.,]+%?)(\**)( [(\[].*[)\]])?")
 
 
@@ -27,6 +30,10 @@ class Column:
     @property
     def has_stars(self) -> bool:
         return any(cell.stars for cell in self.cells)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.col.is_text and any(len(cell.text) > PROSE for cell in self.cells)
 
     @property
     def error_width(self) -> float:

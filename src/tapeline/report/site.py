@@ -1,6 +1,5 @@
 """Writing the report: an overview, a file per page, each table as CSV and LaTeX, and each chart as SVG."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -43,18 +42,16 @@ def write_report(folder: Path, pages: Pages, *, simulated: bool, warehouse: Ware
 def _files(pages: Pages, simulated: bool, linker: Linker) -> Iterator[tuple[str, str | bytes]]:
     for file in (files("tapeline.report") / "static").iterdir():
         yield f"static/{file.name}", file.read_bytes()
-    columns, svgs, on_assets = {}, {}, []
+    columns, svgs = {}, {}
     for page, block in ((page, block) for page, blocks in pages for block in blocks):
         if isinstance(block, DataTable):
             yield f"tables/{block.name}.csv", csv_text(block.rows)
             yield f"tables/{block.name}.tex", latex_table(block)
             columns[id(block)] = [column_of(block, c, linker.addresses(page.name, block, c)) for c in block.columns]
         elif isinstance(block, Chart):
-            svg, name = charts.chart_svg(block, simulated=simulated), f"figures/{block.name}.svg"
-            yield name, charts.standalone(svg)
+            svg = charts.chart_svg(block, simulated=simulated)
+            yield f"figures/{block.name}.svg", charts.standalone(svg)
             svgs[block.name] = charts.inline(svg)
-            on_assets += [(block.asset, block.title, name)] if block.asset else []
-    yield charts.ON_ASSETS, json.dumps(on_assets)
     yield from linker.files()
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tapeline.report"),

@@ -73,7 +73,6 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
                 lambda figure: dot_plot(figure, points, "Recovered, %").set_xticks(range(0, 101, 20)),
                 "The manipulation is simulated, as the next table describes.",
                 dot_height(points["place"].n_unique() + 1),
-                asset="accruals_recovery",
             )
         yield DataTable("accruals_recovery", "Recovery of planted accruals", recovery, columns, notes)
     typical = rows.group_by("industry", "fiscal_year").len()["len"].median()
@@ -87,4 +86,5 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
 
 
 QUESTION = "How large are discretionary accruals, and would the Jones models find them if they were there?"
-PAGE = Page("accruals", "Accruals", 63, ["discretionary_accruals", "accruals_recovery"], blocks, QUESTION)
+READS = ["discretionary_accruals", "accruals_recovery"]
+PAGE = Page("accruals", "Accruals", 63, READS, blocks, QUESTION, {"accruals_recovery": blocks})

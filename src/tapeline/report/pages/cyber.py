@@ -90,10 +90,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         yield _ends_table(scores, specificity)
     yield _tag_table(data["tags"], category)
     yield Heading("The tests in full")
-    if scores["specificity"].count():
-        caption = f"One point for each scored 10-K that has both measures. {specificity}"
-        title = "Specificity by size and boilerplate"
-        yield Chart("cyber-groups", title, lambda figure: _scatter(figure, scores), caption, asset="cyber_tests")
+    yield from _charts(warehouse, settings)
     yield from _test_tables(tests, settings, specificity)
     yield _checklist_table(data["features"], scores.height, specificity)
     if records := list(_record_tables(data)):
@@ -260,6 +257,13 @@ def _test_tables(tests: "pl.DataFrame", settings: Settings, labels: str) -> Iter
     yield table("benchmarks", "Beside two measures that need no model", hypotheses.BENCHMARKS, notes)
 
 
+def _charts(warehouse: Warehouse, _: Settings) -> Iterator[Chart]:
+    if (scores := warehouse.read(QUERIES["scores"]))["specificity"].count():
+        labels = warehouse.read(QUERIES["status"]).filter(dimension="specificity")["note"]
+        notes = f"One point for each scored 10-K that has both measures. Specificity labels. {' '.join(labels)}"
+        yield Chart("cyber-groups", "Specificity by size and boilerplate", lambda f: _scatter(f, scores), notes)
+
+
 def _scatter(figure: "Figure", scores: "pl.DataFrame") -> None:
     import polars as pl
 
@@ -332,4 +336,4 @@ def _record_tables(data: "dict[str, pl.DataFrame]") -> Iterator[DataTable]:
 READS = """cyber_benchmarks cyber_scores cyd_agreement cyber_tests breach_outcomes incident_reactions breach_notices
     breach_matches breaches exploited_vulnerabilities label_status"""
 QUESTION = "How specific is what issuers say about cybersecurity, and what does specificity go with?"
-PAGE = Page("cyber", "Cyber disclosure", 50, READS.split(), blocks, QUESTION)
+PAGE = Page("cyber", "Cyber disclosure", 50, READS.split(), blocks, QUESTION, {"cyber_scores": _charts})

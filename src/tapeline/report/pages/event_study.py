@@ -274,6 +274,13 @@ def _tests_table(study: Shown, tests: "pl.DataFrame") -> DataTable:
     )
 
 
+def _path_charts(warehouse: Warehouse, settings: Settings) -> list[Chart]:
+    paths = warehouse.read("FROM car_paths ORDER BY ALL")
+    return [
+        _path_chart(study, own) for study in shown_studies(warehouse, settings) if (own := study.rows(paths)).height
+    ]
+
+
 def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
     classes = paths.partition_by("label", maintain_order=True)
     across = min(len(classes), PANELS_PER_ROW)
@@ -301,7 +308,7 @@ def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
         f"{study.labels_note}"
     )
     title = f"Average CAR path, by {study.by}"
-    return Chart(study.name("path"), title, draw, notes, height=0.7 + 1.8 * down, asset="car_paths")
+    return Chart(study.name("path"), title, draw, notes, height=0.7 + 1.8 * down)
 
 
 def _corrected_table(study: Shown, estimates: "pl.DataFrame", rules: EventStudy) -> DataTable:
@@ -388,4 +395,5 @@ PAGE = Page(
     [*RESULTS, "study_events", "event_classes", "label_status", "filings"],
     blocks,
     "How did prices move around each class of filing, and by how much more than on an ordinary day?",
+    {"car_paths": _path_charts},
 )

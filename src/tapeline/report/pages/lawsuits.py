@@ -136,7 +136,7 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
     rung = Col("Rung", lambda row: f"{row['stage']}. {row['name']}", is_text=True)
     if not first["note"]:
         about = "A random forest on all features and sectors, out of sample. Lines are 95% intervals over issuers."
-        yield Chart("lawsuit_ladder", "ROC AUC by rung", partial(_draw, rungs), about, 2.0, asset="lawsuit_ladder")
+        yield Chart("lawsuit_ladder", "ROC AUC by rung", partial(_draw, rungs), about, 2.0)
     yield DataTable(
         "lawsuit_ladder",
         "The ladder: random forest, all features, all sectors",
@@ -176,4 +176,4 @@ def _draw(rungs: "pl.DataFrame", figure: "Figure") -> None:
 
 READS = ["lawsuits", "lawsuit_filings", "lawsuit_sectors", "lawsuit_ladder"]
 QUESTION = "Is the tone of non-GAAP sentences associated with whether a class action is settled or dismissed?"
-PAGE = Page("lawsuits", "Lawsuits", 61, READS, blocks, QUESTION)
+PAGE = Page("lawsuits", "Lawsuits", 61, READS, blocks, QUESTION, {"lawsuit_ladder": blocks})

@@ -9,7 +9,7 @@ from tapeline.report.cells import MISSING
 from tapeline.report.charts import dot_height, dot_plot
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
-from tapeline.warehouse.tables.robustness import CHECKS, SUMMARY, TONE
+from tapeline.warehouse.tables.robustness import CHECKS, OF_THE_SAMPLE, SUMMARY, TONE
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,7 +48,10 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
             yield _chart(study, _of_means(summary).join(sizes, on="variant", maintain_order="left_right"))
         yield _means_table(study, means)
         if (items := own.filter(~pl.col("label").is_in(list(study.classes)))).height:
-            notes = "One regression on a constant and an indicator for each common item but 9.01, over all issuer-days."
+            notes = (
+                "One regression on a constant and an indicator for each common item but 9.01, over all issuer-days. A "
+                "coefficient is the difference that goes with listing the item, and is not the item's mean."
+            )
             yield _slopes_table(study, "items", "Each item's own coefficient", "Item", items, notes)
         notes = f"The change for one standard deviation of tone by {listed}: positive less negative words, over all."
         if not listed:
@@ -65,8 +68,9 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
 
 
 def _of_means(summary: "pl.DataFrame") -> "pl.DataFrame":
-    """Without the checks that change only the errors, which keep any ordering and would flatter a count."""
-    return summary.remove(source="robustness_inference")
+    """Without the checks that keep any ordering, and would flatter a count: other errors, or the same sample."""
+    is_idle = summary["source"].is_in(OF_THE_SAMPLE) & summary["events"].eq_missing(summary["events"][0])
+    return summary.remove(is_idle).remove(source="robustness_inference")
 
 
 def _verdict(study: Shown, summary: "pl.DataFrame") -> Text:
@@ -96,7 +100,7 @@ def _chart(study: Shown, sizes: "pl.DataFrame") -> Chart:
     title = f"Mean |CAR| under each check, by {study.by}"
     notes = f"On a log scale. The next table has the errors. {study.labels_note}"
     height = dot_height(sizes["variant"].n_unique())
-    return Chart(study.name("robustness"), title, draw, notes, height, asset="robustness_summary")
+    return Chart(study.name("robustness"), title, draw, notes, height)
 
 
 def _summary_table(study: Shown, summary: "pl.DataFrame") -> DataTable:
@@ -155,4 +159,6 @@ def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: "pl.D
 
 READS = ["dictionaries", *(table.name for table in (SUMMARY, TONE, *CHECKS))]
 QUESTION = "Does the ordering of the classes hold under other windows, models, samples and labels?"
-PAGE = Page("robustness", "Robustness", 31, [*READS, "event_classes", "label_status"], blocks, QUESTION)
+PAGE = Page(
+    "robustness", "Robustness", 31, [*READS, "event_classes", "label_status"], blocks, QUESTION, {SUMMARY.name: blocks}
+)

@@ -90,7 +90,6 @@ def _scores(warehouse: Warehouse, rubric: str, students: "pl.DataFrame") -> Iter
             partial(draw_reliability, bins),
             "The student with the highest macro-F1, after temperature scaling, against its teachers' labels. A point "
             "is a tenth of the confidence scale, with its 95% interval and its number of texts.",
-            asset="student_calibration",
         )
 
 
@@ -148,4 +147,4 @@ def _audit(warehouse: Warehouse) -> Iterator[Block]:
 
 TABLES = ["cascade_audit", "students", "student_metrics", "student_calibration", "student_thresholds"]
 QUESTION = "How closely do small local models reproduce the labels that they were trained on?"
-PAGE = Page("students", "Students", 25, TABLES, blocks, QUESTION)
+PAGE = Page("students", "Students", 25, TABLES, blocks, QUESTION, {"student_calibration": blocks})

@@ -80,6 +80,11 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield from (Heading("Glossary"), Terms(GLOSSARY))
 
 
+def _ladder(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
+    if (ladder := warehouse.read("FROM leakage_ladder ORDER BY stage")).height and ladder["events"][-1]:
+        yield from triage_ladder.rungs(ladder)
+
+
 def _with_status(row: Row) -> Listing:
     columns = [Col("Entry", "entry_date", is_text=True)]
     if row["status"].startswith("scored"):
@@ -189,4 +194,5 @@ PAGE = Page(
     ["leakage_ladder", "lookahead_proof", "ranking_scores", "triage_exclusions", *INPUTS, *triage_comparisons.READS],
     blocks,
     "Can the 8-Ks public before a day's open be ordered so that those followed by an unusually large move come first?",
+    {"leakage_ladder": _ladder, "ranking_capacity": lambda warehouse, _: triage_comparisons.capacity(warehouse)},
 )

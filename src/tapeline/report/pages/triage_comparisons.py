@@ -70,7 +70,7 @@ AUC = Col("ROC AUC", "value_roc_auc", ".3f")
 def sections(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
     if not warehouse.read("FROM ranking_metrics LIMIT 1").is_empty():
         yield from _metrics(warehouse, triage)
-        for section in (_baselines, _capacity, _tradability, _models, _calibration, _ablations):
+        for section in (_baselines, capacity, _tradability, _models, _calibration, _ablations):
             yield from section(warehouse)
     yield from _volatility(warehouse)
 
@@ -118,7 +118,7 @@ def _baselines(warehouse: Warehouse) -> Iterator[Block]:
     )
 
 
-def _capacity(warehouse: Warehouse) -> Iterator[Block]:
+def capacity(warehouse: Warehouse) -> Iterator[Block]:
     rows = warehouse.read("FROM ranking_capacity ORDER BY k")
     yield Heading("Reading capacity")
     if rows["model"].count() > 1:
@@ -126,7 +126,7 @@ def _capacity(warehouse: Warehouse) -> Iterator[Block]:
             "The ceiling is the best order of each day. Each point is over the days with more filings than are read."
         )
         title = "The material share of the filings read"
-        yield Chart("ranking_capacity", title, partial(_draw_capacity, rows), notes, 2.7, asset="ranking_capacity")
+        yield Chart("ranking_capacity", title, partial(_draw_capacity, rows), notes, 2.7)
     shares = [Col(title, title.lower(), ".1%") for title in ("Random", "Model", "Ceiling")]
     yield DataTable(
         "ranking_capacity",
@@ -223,7 +223,8 @@ def _calibration(warehouse: Warehouse) -> Iterator[Block]:
             Col("Average precision", "value_average_precision", ".3f"),
             AUC,
         ],
-        f"Lower Brier scores and errors are better. The error is over ten bins of equal width. {PAIRED}",
+        "Lower Brier scores and errors are better. The error is over ten bins of equal width. Filings are ranked here "
+        f"by their calibrated chance, and elsewhere by their score. {PAIRED}",
     )
 
 

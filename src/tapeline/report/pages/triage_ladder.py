@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 def sections(warehouse: Warehouse, ladder: "pl.DataFrame") -> Iterator[Block]:
-    yield from _ladder(ladder)
+    yield from rungs(ladder)
     yield from _proof(warehouse)
 
 
-def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
+def rungs(ladder: "pl.DataFrame") -> Iterator[Block]:
     def name(row: Row) -> str:
         return f"{row['stage']}. {row['name']}" + " (not tested)" * (not row["is_tested"])
 
@@ -34,7 +34,6 @@ def _ladder(ladder: "pl.DataFrame") -> Iterator[Block]:
         "Bars are out-of-sample average precision with the label measured from the prior close. Grey rungs use "
         "hindsight.",
         height=2.6,
-        asset="leakage_ladder",
     )
     columns = [
         Col("Rung", name, is_text=True),

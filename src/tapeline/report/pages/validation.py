@@ -132,26 +132,36 @@ def _dimension(warehouse: Warehouse, rubric: Rubric, dimension: Dimension) -> It
         yield replace(exhibits.class_table(scores, verdict, dimension, caution), headline=verdict["is_headline"])
         if place == 0:
             yield exhibits.confusion_table(scores, verdict, dimension)
-            yield from _details(warehouse, verdict, subject)
+            yield from _details(warehouse, verdict)
 
 
-def _details(warehouse: Warehouse, verdict: Row, subject: str) -> Iterator[Block]:
-    from tapeline.validation.exhibits import BREAKDOWNS, OF_REFERENCE, breakdown_table, file_stem
+def _details(warehouse: Warehouse, verdict: Row) -> Iterator[Block]:
+    from tapeline.validation.exhibits import BREAKDOWNS, OF_REFERENCE, breakdown_table
 
-    stem, against = file_stem(verdict["rubric"], verdict["dimension"]), f"Against {verdict['description']}."
     scores = warehouse.read(f"FROM reference_metrics WHERE {OF_REFERENCE}", **verdict)
     tables = [breakdown_table(name, scores, verdict) for name in BREAKDOWNS]
     yield from (table for table in tables if not table.rows.is_empty())
+    yield from _reliability(warehouse, verdict)
+
+
+def _headline_charts(warehouse: Warehouse, _: Settings) -> Iterator[Chart]:
+    for verdict in warehouse.read("FROM reference_verdicts WHERE is_headline ORDER BY rubric, dimension").to_dicts():
+        yield from _reliability(warehouse, verdict)
+
+
+def _reliability(warehouse: Warehouse, verdict: Row) -> Iterator[Chart]:
+    from tapeline.validation.exhibits import OF_REFERENCE, file_stem, subject
+
+    key, against = (verdict["rubric"], verdict["dimension"]), f"Against {verdict['description']}."
     bins = warehouse.read(f"FROM calibration WHERE {OF_REFERENCE} ORDER BY bin", **verdict)
     if not bins.is_empty():
         error = (bins["share"] * (bins["value"] - bins["confidence"]).abs()).sum()
         yield Chart(
-            f"reliability_{stem}",
-            f"Reliability diagram of {subject}",
+            f"reliability_{file_stem(*key)}",
+            f"Reliability diagram of {subject(*key)}",
             partial(draw_reliability, bins),
             f"{against} A point is a tenth of the confidence scale, with its 95% interval and its number of units. "
             f"Below the diagonal the labels are overconfident. The expected calibration error is {error:.3f}.",
-            asset="calibration",
         )
 
 
@@ -207,4 +217,6 @@ def _limits(record: "Record") -> Iterator[str]:
 
 
 QUESTION = "How well do the labels agree with an independent reference, and may they enter the studies?"
-PAGE = Page("validation", "Validation", 20, [*READS, "calibration"], blocks, QUESTION)
+PAGE = Page(
+    "validation", "Validation", 20, [*READS, "calibration"], blocks, QUESTION, {"calibration": _headline_charts}
+)
