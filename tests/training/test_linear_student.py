@@ -167,4 +167,4 @@ def test_without_the_extra_the_linear_student_trains_and_an_encoder_says_what_is
         cwd=tmp_path,
         check=False,
     )
-    assert "Training linear" in done.stderr and done.stderr.endswith("as tapeline[neural]\n")
+    assert "Training linear" in done.stderr and done.stderr.endswith('pip install ".[neural]"\n')

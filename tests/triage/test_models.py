@@ -91,5 +91,5 @@ def test_the_forecaster_of_least_loss_does_not_ship_unless_its_bands_hold():
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "chronos", None)
-    with pytest.raises(TapelineError, match=r"tapeline\[chronos\]"):
+    with pytest.raises(TapelineError, match=r"pip install .\.\[chronos\]"):
         pretrained.chronos_bands("any", pl.DataFrame(), pl.DataFrame())

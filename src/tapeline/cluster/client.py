@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from tapeline.compute import Workers
 from tapeline.errors import TapelineError
+from tapeline.extras import require_extra
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -33,10 +34,9 @@ class DaskCluster:
             yield _Job(self, client, function).workers
 
     def _connect(self) -> "Client":
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise TapelineError("[compute] scheduler needs Dask: pip install 'tapeline[cluster]'") from error
+        require_extra("cluster", "[compute] scheduler", "distributed")
+        from distributed import Client
+
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what is said below
         warnings.filterwarnings("ignore", "Sending large graph|Mismatched versions")
         try:

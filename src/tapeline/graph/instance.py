@@ -4,7 +4,6 @@ import json
 import time
 from contextlib import closing
 from datetime import timedelta
-from importlib.util import find_spec
 from pathlib import Path
 
 import dagster as dg
@@ -12,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from tapeline.atomic import replacing
 from tapeline.errors import TapelineError
+from tapeline.extras import require_extra
 from tapeline.project import open_project
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -77,8 +77,7 @@ def _storage(folder: Path, postgres: str | None) -> str:
 
 def _reached(postgres: str) -> str:
     """The URL as SQLAlchemy takes it, once the database has answered. Dagster would retry, and log each failure."""
-    if not find_spec("dagster_postgres"):
-        raise TapelineError("[compute] postgres needs its driver: pip install 'tapeline[postgres]'")
+    require_extra("postgres", "[compute] postgres", "dagster_postgres")
     import psycopg2
 
     try:

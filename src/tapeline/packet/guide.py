@@ -34,7 +34,7 @@ def _notebook() -> dict[str, object]:
     """The template's fenced Python becomes code cells, and what lies between becomes text."""
     pieces = re.split(r"```python\n(.*?)```", (TEMPLATES / "evaluation.md").read_text(encoding="utf-8"), flags=re.S)
     code: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    cells = [
+    cells: list[dict[str, object]] = [
         (code if place % 2 else {"cell_type": "markdown"})
         | {"id": f"cell-{place}", "metadata": {}, "source": piece.strip()}
         for place, piece in enumerate(pieces)

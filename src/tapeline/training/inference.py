@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from tapeline.errors import TapelineError
+from tapeline.extras import require_extra
 from tapeline.training.batches import padded, sorted_batches
-from tapeline.training.extra import require_extra
 from tapeline.training.heads import Logits
 
 INT8_FILE = "model_int8.onnx"
@@ -24,7 +24,7 @@ def int8_scorer(folder: Path, max_tokens: int) -> Scorer:
     Dynamic quantization scales a whole batch by its largest activation, so in a batch a text's label would depend on
     its neighbours. Alone it also needs no padding, and its activations stay in the cache.
     """
-    require_extra(f"the student in {folder}", "onnxruntime", "tokenizers")
+    require_extra("neural", f"the student in {folder}", "onnxruntime", "tokenizers")
     import onnxruntime
     from loky import cpu_count
     from tokenizers import Tokenizer
@@ -50,7 +50,7 @@ def int8_scorer(folder: Path, max_tokens: int) -> Scorer:
 
 def torch_scorer(folder: Path, *, needs_code: bool, may_run_code: bool) -> Scorer:
     """Length-sorted batches in float32, on a GPU if there is one."""
-    require_extra(f"the student in {folder}", "torch", "transformers")
+    require_extra("neural", f"the student in {folder}", "torch", "transformers")
     # A folder may come from anyone, so what it says of itself is no request.
     if needs_code and not may_run_code and os.environ.get(REMOTE_CODE_VARIABLE) != "1":
         raise TapelineError(f"{folder}: its encoder comes with its own code; set {REMOTE_CODE_VARIABLE}=1 to run that")

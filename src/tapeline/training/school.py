@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from tapeline.errors import TapelineError
+from tapeline.extras import require_extra
 from tapeline.fingerprint import code_version, files_under, fingerprint
 from tapeline.instruments.units import text_hash
 from tapeline.progress import say
@@ -21,7 +22,6 @@ from tapeline.settings.students import Student
 from tapeline.students.fitting import fit_student
 from tapeline.students.recipe import Recipe, built_in_recipe
 from tapeline.training.calibration import fit_temperatures
-from tapeline.training.extra import require_extra
 from tapeline.training.lesson import Lesson, TooFewLabels, digest, pretraining_texts, read_lesson
 from tapeline.training.trained import (
     LINEAR_FILE,
@@ -55,7 +55,9 @@ class School:
     def train(self, student: Student) -> TrainedStudent:
         """The student, trained unless its folder is current. A failure leaves the earlier student in place."""
         if student.kind in ("encoder", "few_shot"):
-            require_extra(f"the student '{student.name}'", "torch", "transformers", "onnxscript", "onnxruntime")
+            require_extra(
+                "neural", f"the student '{student.name}'", "torch", "transformers", "onnxscript", "onnxruntime"
+            )
         self._refuse_thin_lesson()
         members = [self.train(self.settings.students.rows[name]) for name in student.members]
         folder = self._folder(student.name)

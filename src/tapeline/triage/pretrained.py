@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from tapeline.errors import TapelineError
+from tapeline.extras import require_extra
 from tapeline.stats.arrays import Floats
 from tapeline.triage.volatility import HORIZON, QUANTILES
 
@@ -16,10 +17,8 @@ SERIES_AT_ONCE = 128
 
 
 def _extra(module: str, extra: str, setting: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise TapelineError(f"[triage] {setting} needs an extra: pip install 'tapeline[{extra}]'") from error
+    require_extra(extra, f"[triage] {setting}", module)
+    return importlib.import_module(module)
 
 
 def _cannot_load(setting: str, model: str, error: Exception) -> TapelineError:
