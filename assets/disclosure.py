@@ -13,6 +13,7 @@ APPENDIX = "disclosure.md"
     LLM_PROMPTS,
     reads=["llm_calls", "label_units", "consensus", "probe_labels"],
     peeks=["sections", "paragraphs", "filing_catalog"],
+    uses=lambda settings: load_rubrics(settings.labelling.rubrics),
 )
 def llm_prompts(step: Step) -> None:
     """Reads each prompt from the audit folder, and rebuilds a sample of its requests to check the log's hashes."""
