@@ -22,6 +22,7 @@ from tapeline.edgar.lists import today
 from tapeline.graph.factory import build_definitions
 from tapeline.graph.instance import open_instance
 from tapeline.graph.nodes import all_nodes
+from tapeline.packet.compare import compare_homes
 from tapeline.project import open_project
 
 FORMAT_1 = Path(__file__).parent / "platform" / "format_1"
@@ -69,6 +70,11 @@ def small_study(scratch):
         for name, value in (KEYS | places).items():
             patch.setenv(name, str(value))
         yield SmallStudy(folder, sec, vendors)
+
+
+def differences(home, other):
+    """`llm_prompts` sums up the audit log, times and all, and each home has made its own calls."""
+    return [str(found) for found in compare_homes(home, other) if found.table != "llm_prompts"]
 
 
 class Forked:
