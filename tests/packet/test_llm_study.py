@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 
 IDENTITY, REVIEWER, TOKEN = "Zoë Ngata z.ngata@uni.example", "second_reader_@college.example", "t0ken-in-a-url"
 FORMULA, SCRIPT = '=HYPERLINK("x")', "<script>alert(1)</script>"
-FIRST = "0000000001-24-000000"
+FIRST, WEIGHTS = "0000000001-24-000000", "/srv/secret-place/small.gguf"
 RUBRIC = f"""
 # Ask {IDENTITY} before changing this.
 name = "mood"
@@ -103,6 +103,10 @@ def project(tmp_path_factory, server):
     failed = json.loads(log.read_text().splitlines()[0]) | {"call_id": "failed-0", "outcome": "error", "labels": []}
     with log.open("a") as file:
         file.write(json.dumps(failed | {"detail": said, "raw": {"error": {"message": said}}}) + "\n")
+        # A pilot of a local model that went by the path of its weights.
+        local = next(line for line in map(json.loads, log.read_text().splitlines()) if line["model"] == "small")
+        pilot = {"call_id": "pilot-0", "annotator": f"local/{WEIGHTS}", "model": WEIGHTS}
+        file.write(json.dumps(local | pilot | {"raw": local["raw"] | {"model": WEIGHTS}}) + "\n")
     [unit] = query(project.home, "FROM label_units WHERE unit_id LIKE '%-000005'").to_dicts()
     correction = {"dimension": "event_type", "label": "other", "reviewer": REVIEWER, "corrected_at": datetime.now(UTC)}
     with project.warehouse.transaction() as transaction:
@@ -156,6 +160,12 @@ def test_no_key_address_or_local_path_is_in_it(project, packet, server):
     assert (
         pl.read_parquet(packet / "tables" / "rejects.parquet")["source"].item() == "inputs/filings/1/filings/empty.txt"
     )
+
+
+def test_a_model_in_use_that_is_named_by_a_path_is_refused(tmp_path, server):
+    seats = toml([server.annotator("local", WEIGHTS)])
+    with pytest.raises(TapelineError, match="named by a local path"):
+        export(make_project(tmp_path, f"[labelling]\nannotators = {seats}\n"), tmp_path / "packet")
 
 
 def test_formulas_and_scripts_stay_text(packet):

@@ -17,7 +17,7 @@ from tapeline.new_folder import new_folder
 from tapeline.packet.contents import INCLUDABLE, LICENSED, WHOLE, kept_back, shipped_tables
 from tapeline.packet.guide import write_guide
 from tapeline.packet.manifest import Manifest, digests, versions
-from tapeline.packet.privacy import Scrubber, scrubber_for
+from tapeline.packet.privacy import Scrubber, refuse_models_named_by_path, scrubber_for
 from tapeline.packet.renditions import latex_tables, write_renditions
 from tapeline.packet.replies import write_audit
 from tapeline.packet.scratch import scratch_home
@@ -30,6 +30,9 @@ from tapeline.settings.root import Settings
 SORTING_MEMORY = "2GB"
 """Past this, DuckDB sorts a table on disk."""
 PEOPLE = "SELECT coder FROM gold_codings UNION SELECT reviewer FROM corrections WHERE reviewer NOT NULL"
+MODELS = """
+    SELECT model FROM llm_calls WHERE model NOT NULL
+    UNION SELECT regexp_replace(annotator, '^[^/]*/', '') FROM llm_calls"""
 
 
 def export(project: Project, out: Path, include: Collection[str] = (), *, as_is: bool = False) -> Manifest:
@@ -37,6 +40,7 @@ def export(project: Project, out: Path, include: Collection[str] = (), *, as_is:
     for kind in sorted({*include} - {*INCLUDABLE, "all"}):
         raise TapelineError(f"--include: no input is called '{kind}'; {did_you_mean(kind, [*INCLUDABLE, 'all'])}")
     include = INCLUDABLE if "all" in include else include
+    refuse_models_named_by_path(project.settings)
     _refuse_a_running_home(project)
     with project.warehouse.connect() as connection, new_folder(out.expanduser()) as packet:
         connection.execute(f"SET memory_limit = '{SORTING_MEMORY}'")
@@ -49,8 +53,8 @@ def export(project: Project, out: Path, include: Collection[str] = (), *, as_is:
             )
         settings = _with_downloads(project, connection)
         places = input_places(settings)
-        people = [name for (name,) in connection.execute(PEOPLE).fetchall()]
-        scrub = scrubber_for(project, {path: place for (_, path), place in places.items()}, people)
+        people, models = ([name for (name,) in connection.execute(query).fetchall()] for query in (PEOPLE, MODELS))
+        scrub = scrubber_for(project, {path: place for (_, path), place in places.items()}, people, models)
         write_settings(settings, places, scrub, packet)
         manifest = Manifest(
             exported_at=datetime.now(UTC).replace(microsecond=0),

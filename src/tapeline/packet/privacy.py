@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from tapeline.errors import TapelineError
 from tapeline.llm.models import PROVIDERS
 from tapeline.project import Project
+from tapeline.settings.root import Settings
 
 MESSAGE_COLUMNS = {"error", "detail", "file", "rejects.source", "rejects.reason"}
 MESSAGE_COLUMNS |= {"llm_calls.model", "filing_embeddings.model"}
@@ -37,12 +39,31 @@ class Scrubber:
     def message(self, text: str) -> str:
         """Also takes out whatever looks like a URL, an address, a key or a folder."""
         text = _KEY.sub("[key]", _ADDRESS.sub("[address]", self.known(_URL.sub("[url]", text))))
-        # The hash keeps apart files of one name in two folders.
-        return _FOLDER.sub(lambda found: f"[folder {hashlib.sha256(found[0].encode()).hexdigest()[:6]}]/", text)
+        return _without_folders(text)
 
 
-def scrubber_for(project: Project, places: Mapping[Path, str], people: Iterable[str]) -> Scrubber:
-    """`places` gives each input its path in the packet. `people` are the names that coders and reviewers go by."""
+def _without_folders(text: str) -> str:
+    """The hash keeps apart files of one name in two folders."""
+    return _FOLDER.sub(lambda found: f"[folder {hashlib.sha256(found[0].encode()).hexdigest()[:6]}]/", text)
+
+
+def refuse_models_named_by_path(settings: Settings) -> None:
+    """A model's name is part of its labels' version, so one that is in use cannot be replaced."""
+    for llm in settings.labelling.llms:
+        if _without_folders(llm.model) != llm.model:
+            raise TapelineError(
+                f"the model {llm.model} is named by a local path, which a packet would give away; serve it under a "
+                "name, put that in [labelling], and run again"
+            )
+
+
+def scrubber_for(
+    project: Project, places: Mapping[Path, str], people: Iterable[str], models: Iterable[str]
+) -> Scrubber:
+    """`places` gives each input its path in the packet. `people` are the names that coders and reviewers go by.
+
+    `models` are the names in the audit log. A local server often gives its weights' path as the name.
+    """
     settings = project.settings
     identities = {settings.edgar.user_agent, settings.edgar.identity or "", os.environ.get("EDGAR_IDENTITY", "")}
     secrets = {identity: "[identity]" for identity in identities if _ADDRESS.search(identity)}
@@ -50,6 +71,7 @@ def scrubber_for(project: Project, places: Mapping[Path, str], people: Iterable[
     # Coders must stay apart and in their order, so only the host goes.
     addresses = sorted({found.group(0, 1) for name in people for found in _ADDRESS.finditer(name)})
     secrets |= {address: f"{user}@[{number:03d}]" for number, (address, user) in enumerate(addresses, 1)}
+    secrets |= {name: _without_folders(name) for name in models if _without_folders(name) != name}
     variables = [facts.key_env for facts in PROVIDERS.values()] + [llm.key_env for llm in settings.labelling.llms]
     keys = (os.environ.get(name, "").strip() for name in [*variables, "TIINGO_API_KEY", "HF_TOKEN"] if name)
     secrets |= {key: "[key]" for key in keys if len(key) >= SHORTEST_KEY}
