@@ -15,6 +15,8 @@ from tapeline.triage.models import Calibrator, Logistic, Preparation, Ranker, Tr
 # Folds are spread over processes, and one thread in each also keeps a fit the same on any number of cores.
 _THREADS = ThreadpoolController()
 LEAST_TO_CALIBRATE = 20
+# A tree's cost grows faster than its rows. In a larger sample each tree draws its own, so the forest still sees all.
+MOST_ROWS_A_TREE = 30_000
 # The multiplier of a slope's change without the flag and with it: nearly centred, and small so that it is penalised.
 SLOPE_CHANGE = np.array([[-0.2], [0.5]])
 
@@ -39,14 +41,17 @@ def _rounds(y: Floats, most: int) -> int:
 
 
 def _random_forest(x: Floats, y: Floats) -> Trees:
+    rows = min(len(y), MOST_ROWS_A_TREE) // 3
     forest = RandomForestRegressor(
-        _rounds(y, 40), max_depth=12, min_samples_leaf=10, max_features="sqrt", max_samples=len(y) // 3, random_state=0
+        _rounds(y, 40), max_depth=12, min_samples_leaf=10, max_features="sqrt", max_samples=rows, random_state=0
     )
     return forest_trees(forest.fit(x, y))
 
 
 def _extra_trees(x: Floats, y: Floats) -> Trees:
     forest = ExtraTreesRegressor(_rounds(y, 80), max_depth=14, min_samples_leaf=15, max_features=0.25, random_state=0)
+    if len(y) > MOST_ROWS_A_TREE:
+        forest.set_params(bootstrap=True, max_samples=MOST_ROWS_A_TREE)
     return forest_trees(forest.fit(x, y))
 
 
