@@ -104,6 +104,8 @@ def test_ciz_already_holds_the_delisting_return(read):
         "Price,Close,Close,Open,Open\nTicker,A,B,A,B\nDate,,,,\n2024-01-02,10,4,1,1\n2024-01-03,11,5,1,1\n",
         "Ticker,A,A,B,B\nPrice,Open,Close,Open,Close\nDate,,,,\n2024-01-02,1,10,1,4\n2024-01-03,1,11,1,5\n",
         "Date,A,B\n2024-01-02,10,4\n2024-01-03,11,5\n",
+        "date,a,b,notes\n2024-01-02,10,4,\n2024-01-03,11,5,checked\n",
+        "Date;My remarks;A;B\n2024-01-02;split 2 for 1;10,0;4\n2024-01-03;;11,0;5\n",
         "<TICKER>,<PER>,<DATE>,<CLOSE>\nA.US,D,20240102,10\nA.US,D,20240103,11\nB.US,D,20240102,4\nB.US,D,20240103,5\n",
         "ticker;date;return\nA;2024-01-03;0,1\nB;2024-01-03;25%\n",
     ],
@@ -148,6 +150,13 @@ def test_two_files_are_never_spliced(read):
         ("ticker,date,ret\n" + "".join(f"A,2024-01-{day:02},0.7\n" for day in range(2, 30)), "not in percent"),
         ("ticker,date,ret\n" + "".join(f"A,2024-{month:02}-10,0.01\n" for month in range(1, 13)), "needs daily data"),
         ("Date,A\n2024-01-02,-0.01\n", "holds returns"),
+        ("date,value\n2024-01-02,1\n", "no column 'close'"),
+        ("Date,Kurs,Umsatz\n2024-01-02,1,1\n", "no column 'close'"),
+        ("date,open,high,low\n2024-01-02,1,1,1\n", "no column 'close'"),
+        ("DATE,TICKER,PX\n2024-01-02,A,1\n", "no column 'close'"),
+        ("date\n2024-01-02\n", "no column 'close'"),
+        ("Date,A,S&P 500\n2024-01-02,1,1\n", "'S&P 500' is not a ticker"),
+        ("Date,A,B\n2024-01-02,1,1\n2024-01-03,1,halted\n", "halted"),
     ],
 )
 def test_a_bad_price_file_is_named(read, text, cause):

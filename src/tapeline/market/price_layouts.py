@@ -45,6 +45,7 @@ FIELDS = (
     _number("vwretd"),
 )
 VALUES = {"close", "prc", "adj_close", "ret", "dlret"}
+NUMBER_LIKE = r"^\W*\d[\W\deE]*$"
 
 
 class PriceFile(NamedTuple):
@@ -105,15 +106,30 @@ def _stacked(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
 
 
 def _wide(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
-    """A column of adjusted closes for each ticker."""
-    (date,) = positions(sheet.header, [DATE]).get("date", [None])[:1]
-    tickers = {i: heading.strip() for i, heading in enumerate(sheet.header) if i != date and heading.strip()}
-    are_tickers = all(name.isupper() and is_ticker(spell_ticker(name)) for name in tickers.values())
-    if date is None or not tickers or not are_tickers or {"HIGH", "VOLUME"} & set(tickers.values()):
+    """A column of adjusted closes for each ticker. A column with no number in it, such as remarks, is passed over."""
+    known = positions(sheet.header, FIELDS)
+    (date,) = known.get("date", [None])[:1]
+    named = {i: heading.strip() for i, heading in enumerate(sheet.header) if i != date and heading.strip()}
+    cells = pl.col(list(map(str, named))).cast(pl.String)
+    has_number, has_loss = (
+        sheet.cells.select(cells.str.contains(pattern).any()).collect() for pattern in (NUMBER_LIKE, r"^\s*-0")
+    )
+    tickers = {i: name for i, name in named.items() if has_number[str(i)].item()}
+    # One word in lower case, or any in mixed case, is more likely a heading that is not known here: value, Kurs.
+    in_lower_case = len(tickers) > 1 and all(map(str.islower, tickers.values()))
+    odd = [
+        name for name in tickers.values() if not ((in_lower_case or name.isupper()) and is_ticker(spell_ticker(name)))
+    ]
+    is_long = not tickers.keys() >= {*known.get("ticker", ())} or {"HIGH", "VOLUME"} & {
+        *map(str.upper, tickers.values())
+    }
+    if date is None or is_long or len(odd) == len(tickers):
         typed(sheet, [DATE, Field("close", "number", ("adj_close", "ret"))])  # names the column that is missing
+    if odd:
+        raise TapelineError(f"{sheet.path}: the heading {odd[0]!r} is not a ticker; rename or delete that column")
     for column, ticker in tickers.items():
         header = tuple({date: "date", column: "adj_close"}.get(i, "") for i in range(len(sheet.header)))
-        if sheet.cells.select(pl.col(str(column)).cast(pl.String).str.contains(r"^\s*-0").any()).collect().item():
+        if has_loss[str(column)].item():
             raise TapelineError(f"{sheet.path}: {ticker} holds returns, not prices; use the columns ticker, date, ret")
         yield ticker, replace(sheet, header=header)
 
