@@ -24,8 +24,7 @@ def computed(example, name):
         return agreement.fleiss_kappa(table) if name == "fleiss_kappa" else agreement.alpha(table, name[6:], values)
     if "contingency" not in layout:
         data = np.einsum("ui,uj->ij", *((rater[:, None] == values).astype(float) for rater in data.T))
-    statistic = agreement.kappa_se if name.endswith("_ase") else agreement.kappa
-    return statistic(data, PENALTIES[name.removesuffix("_ase")])
+    return agreement.kappa(data, PENALTIES[name])
 
 
 @needs_data
@@ -34,10 +33,12 @@ def test_published_examples_to_their_last_printed_digit():
     checked = 0
     for example in examples:
         for name, published in example["expected"].items():
+            if name.endswith("_ase"):  # intervals here come from the bootstrap
+                continue
             digits = len(str(published).partition(".")[2])
             assert round(float(computed(example, name)), digits) == published, (example["name"], name)
             checked += 1
-    assert checked == 14
+    assert checked == 12
 
 
 TABLES = st.integers(2, 5).flatmap(lambda k: arrays(float, (k, k), elements=st.integers(1, 30)))

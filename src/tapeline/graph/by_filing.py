@@ -22,9 +22,7 @@ def pending_filings(step: Step, tables: Sequence[Table], wanted: str, done: str,
     with step.warehouse.transaction() as transaction:
         kept = transaction.read(wanted, **values)
         for table in tables:
-            transaction.delete(
-                table, "fiscal_year IN $years AND accession NOT IN (SELECT accession FROM kept)", kept=kept
-            )
+            transaction.delete(table, GONE, kept=kept)
         made = transaction.read(f"FROM ({done}) WHERE fiscal_year IN $years")
     pending = kept.join(made, on=made.columns, how="anti", nulls_equal=True).sort("accession")
     step.metadata["filings_read"] = len(pending)

@@ -65,17 +65,6 @@ def kappa(confusion: Floats, penalty: Penalty = "none") -> Floats:
     return 1 - ratio((confusion * cost).sum(CELLS) * confusion.sum(CELLS), by_chance)
 
 
-def kappa_se(confusion: Floats, penalty: Penalty = "none") -> float:
-    """The large-sample standard error for one table of independent units (Fleiss, Cohen and Everitt 1969)."""
-    units, estimate = confusion.sum(), kappa(confusion, penalty)
-    shares, credit = confusion / units, 1 - _disagreement(len(confusion), penalty)
-    rows, columns = shares.sum(1), shares.sum(0)
-    by_chance = rows @ credit @ columns
-    influence = credit - np.add.outer(credit @ columns, rows @ credit) * (1 - estimate)
-    variance = (shares * influence**2).sum() - (estimate - by_chance * (1 - estimate)) ** 2
-    return float(np.sqrt(max(variance, 0) / units) / (1 - by_chance))
-
-
 def coincidences(ratings: Floats) -> Floats:
     """Each unit's coincidence table, from how many raters gave it each class. Shape (units, classes, classes).
 
