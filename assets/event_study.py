@@ -66,12 +66,12 @@ def event_classes(step: Step) -> None:
     uses=rules_and_rubrics,
 )
 def event_study(step: Step) -> None:
-    """An issuer-day counts once per class. The default test allows for variance that the event adds, and for events
-    that share dates.
+    """An issuer-day counts once per class, and forms are not pooled. The default test allows for variance that the
+    event adds, and for events that share dates.
     """
     from tapeline.events.stored import Studies, keyed
 
-    studies = dict(Studies(step.warehouse, step.settings.event_study))
+    studies = dict(Studies(step.warehouse, step.settings.event_study, load_rubrics(step.settings.labelling.rubrics)))
     parts = {
         tables.STUDY_EVENTS: [keyed(study.detail, key) for key, study in studies.items()],
         tables.CAR_TESTS: [keyed(study.tests, key) for key, study in studies.items()],

@@ -1,6 +1,7 @@
 """The event study again, with one thing changed at a time."""
 
 from datetime import date
+from functools import partial
 
 from tapeline.assets.event_study import STUDY_INPUTS, rules_and_rubrics
 from tapeline.graph.node import Step, asset
@@ -34,8 +35,8 @@ def robustness(step: Step) -> None:
     from tapeline.events import robustness as checks
     from tapeline.events.stored import Studies, dimensions, keyed, labelled_units
 
-    studies = Studies(step.warehouse, step.settings.event_study)
-    rubric_dimensions = dimensions(load_rubrics(step.settings.labelling.rubrics))
+    rubrics = load_rubrics(step.settings.labelling.rubrics)
+    studies, rubric_dimensions = Studies(step.warehouse, step.settings.event_study, rubrics), dimensions(rubrics)
     probes = step.warehouse.read("FROM probe_labels")
     parts: dict = {table: [] for table in tables.CHECKS}
     for key, study in studies:
@@ -54,10 +55,10 @@ def robustness(step: Step) -> None:
             variants[tables.ITEMS] = checks.item_indicators(studies.of_reports())
         elif key in rubric_dimensions:
             variants[tables.AFTER_CUTOFF] = checks.after_cutoff(study, _last_cutoffs(step.settings).get(key[0]))
-            units = labelled_units(step.warehouse, key)
+            units, study_of = labelled_units(step.warehouse, key), partial(studies.of_filings, key[0])
             for table, probe in ((tables.OTHER_VENDOR, "other_vendor"), (tables.MASKED, "masked")):
                 labels = probes.filter(rubric=key[0], dimension=key[1], probe=probe)
-                variants[table] = checks.relabelled(studies.of_filings, units, labels, rubric_dimensions[key])
+                variants[table] = checks.relabelled(study_of, units, labels, rubric_dimensions[key])
         main = checks.means(study)
         for table, found in variants.items():
             parts[table] += [

@@ -115,6 +115,57 @@ def test_a_list_in_the_settings_equals_the_same_list_in_python(project, returns,
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("forms", [("10-K", "8-K"), ("8-K", "10-K")])
+def test_classes_are_compared_on_the_first_form_that_the_rubric_names(tmp_path, returns, forms):
+    text = "<p>" + "Storms and floods have damaged our plants along the coast. " * 3 + "</p>"
+    heading = {"10-K": "Item 1A. Risk Factors", "8-K": "Item 8.01 Other Events."}
+    filed = dict(enumerate(["10-K", "10-K", "8-K", "8-K", "8-K"], 1))
+    files = {
+        f"f/{n}.txt": submission(
+            f"000000000{n}-23-000001",
+            cik=n,
+            form=form,
+            filed="20230315",
+            accepted="20230315080000",
+            body=f"<p><b>{heading[form]}</b></p>{text}",
+        )
+        for n, form in filed.items()
+    }
+    files["links.csv"] = "cik,ticker\n" + "".join(f"{n},T{n}\n" for n in filed)
+    files["risk.toml"] = f"""
+        name = "risk"
+        title = "Risk"
+        unit = "paragraph"
+        sections = [{{ form = "10-Q" }}, {{ form = "{forms[0]}" }}, {{ form = "{forms[1]}" }}]
+        [[dimensions]]
+        name = "kind"
+        question = "Which?"
+        labels = [
+            {{ name = "storm", definition = "Weather.", examples = ["Storms damaged our plants."] }},
+            {{ name = "law", definition = "Rules.", examples = ["A new tax raises costs."] }},
+        ]"""
+    settings = '[inputs]\nfilings = "f"\nlinks = "links.csv"\nprices = "p.csv"\n[labelling]\nrubrics = "risk.toml"'
+    project = make_project(tmp_path, settings, files | {"p.csv": returns.write_csv()})
+    update(project, *RESULTS)
+    cars = query(
+        project.home,
+        f"""SELECT car FROM cars JOIN filings USING (accession)
+            WHERE model = 'market' AND window_end = 1 AND form = '{forms[0]}'""",
+    )["car"]
+    own = "study = 'risk' AND label = 'storm'"
+    for rows in (
+        f"reactions WHERE {own} AND specification = 'means' AND clustering = 'firm' AND outcome = 'car'",
+        f"robustness_known_time WHERE {own} AND outcome = 'car'",
+        f"robustness_masked WHERE {own} AND outcome = 'car'",
+        f"corrected_estimates WHERE {own} AND method = 'naive' AND estimand = 'car'",
+    ):
+        assert query(project.home, f"SELECT estimate FROM {rows}").item() == pytest.approx(cars.mean()), rows
+    assert len(query(project.home, "FROM study_events WHERE reason = 'other_form'")) == len(filed) - len(cars)
+    report_of(project, tmp_path)
+    assert f"only {forms[0]}s count" in (tmp_path / "event-study.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
 def test_another_vendors_labels_are_compared_on_the_units_that_it_labelled(tmp_path, returns):
     filings = {
         f"f/{n}.txt": submission(f"000000000{n}-23-000001", cik=n, filed="20230315", accepted="20230315080000")

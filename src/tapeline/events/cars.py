@@ -75,6 +75,8 @@ def measure(events: pl.DataFrame, fit: Fit, window: Window, rules: EventStudy) -
         "time_unknown": events["may_be_early"].to_numpy() & (not window[0] <= 1 <= window[1]),
         "no_variation": ~(fit.sigma > ROUNDING),
     }
+    if "is_other_form" in events:
+        applies["other_form"] = events["is_other_form"].to_numpy()
     if rules.price_screen:
         applies |= price_screen(panel, security, day, rules.estimation, window)
     first = np.select([applies.get(name, False) for name in REASONS], list(range(len(REASONS))), len(REASONS))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tapeline.events.forms import compared_forms
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.report.blocks import Col, Row
 from tapeline.report.cells import interval, shown
@@ -52,10 +53,11 @@ def shown_studies(warehouse: Warehouse, settings: Settings) -> Iterator[Shown]:
         (row[0], row[1]): row[2] for row in warehouse.read("SELECT rubric, dimension, note FROM label_status").rows()
     }
     given = warehouse.read("SELECT DISTINCT study, label, position FROM event_classes ORDER BY position")
-    rubrics = load_rubrics(settings.labelling.rubrics).values()
+    rubrics = load_rubrics(settings.labelling.rubrics)
+    forms = compared_forms(warehouse, rubrics)
 
     def of_rubrics(unit: str) -> Iterator[Shown]:
-        for rubric, dimension in ((r, d) for r in rubrics if r.unit == unit for d in r.dimensions):
+        for rubric, dimension in ((r, d) for r in rubrics.values() if r.unit == unit for d in r.dimensions):
             by = " ".join(dict.fromkeys([rubric.name, dimension.name])).replace("_", " ") + " label"
             note = notes.get((rubric.name, dimension.name), "The labels are not validated.")
             if unit == "paragraph":
@@ -63,6 +65,8 @@ def shown_studies(warehouse: Warehouse, settings: Settings) -> Iterator[Shown]:
                     "the level nearest the mean of" if dimension.kind == "ordinal" else "the label that covers most of"
                 )
                 note = f"A filing's class is {rule} its labelled words. {note}"
+            if rubric.name in forms:
+                note = f"Forms are not pooled: only {forms[rubric.name]}s count. {note}"
             yield Shown(rubric.name, dimension.name, by, note, dimension.values, unit == "filing")
 
     yield from of_rubrics("filing")

@@ -1,6 +1,7 @@
 """Why an event is left out. The first reason that applies is the one recorded."""
 
 REASONS = {
+    "other_form": "It is of another form than the one whose classes are compared.",
     "no_date": "It has no date that places it on the trading calendar.",
     "no_security": "It is linked to no security.",
     "no_prices": "The prices hold no returns for its security.",

@@ -11,6 +11,7 @@ from tapeline.events.cars import anchored
 from tapeline.events.classes import Classes
 from tapeline.events.context import with_neighbours
 from tapeline.events.corrected import GoldSet
+from tapeline.events.forms import compared_forms
 from tapeline.events.models import MODELS
 from tapeline.events.panel import Panel, build_panel
 from tapeline.events.robustness import ITEM_CODE
@@ -19,7 +20,7 @@ from tapeline.instruments.rubric import Dimension, Rubric
 from tapeline.settings.event_study import EventStudy
 from tapeline.tone.scoring import Lexicon, tone_of
 from tapeline.warehouse.store import Warehouse
-from tapeline.warehouse.tables.event_study import OWN_LIST
+from tapeline.warehouse.tables.event_study import FILER_ITEMS, OWN_LIST
 
 TEXTS_AT_ONCE = 500
 EVENTS_AT_ONCE = 10_000
@@ -55,8 +56,8 @@ def with_panels(warehouse: Warehouse, events: pl.DataFrame, rules: EventStudy) -
 class Studies:
     """A study for each classification in event_classes, on one panel."""
 
-    def __init__(self, warehouse: Warehouse, rules: EventStudy) -> None:
-        self.rules = rules
+    def __init__(self, warehouse: Warehouse, rules: EventStudy, rubrics: Mapping[str, Rubric]) -> None:
+        self.rules, self._forms = rules, compared_forms(warehouse, rubrics)
         with warehouse.transaction() as transaction:
             # Of an issuer-day's filings the first counts, so one with a known time comes first.
             self._filings = transaction.read("""
@@ -78,16 +79,19 @@ class Studies:
 
     def __iter__(self) -> Iterator[tuple[Key, Study]]:
         for (study, dimension), classes in self._classes.group_by("study", "dimension", maintain_order=True):
-            yield (study, dimension), self._of_list(classes) if study == OWN_LIST else self.of_filings(classes)
+            yield (study, dimension), self._of_list(classes) if study == OWN_LIST else self.of_filings(study, classes)
 
-    def of_filings(self, classes: pl.DataFrame) -> Study:
+    def of_filings(self, study: str, classes: pl.DataFrame) -> Study:
         """`classes` has event_id, label and position."""
-        return Study(self.panel, _classified(self.filings, classes), self.rules, self._filings)
+        events = _classified(self.filings, classes)
+        if form := self._forms.get(study):
+            events = events.with_columns(is_other_form=pl.col("form_family").ne_missing(form))
+        return Study(self.panel, events, self.rules, self._filings)
 
     def of_reports(self) -> Study:
         """Every 8-K with items of the present numbering, as one class."""
         reports = self.filings.filter(pl.col("items").str.contains(ITEM_CODE), form_family="8-K")
-        return self.of_filings(reports.select("event_id", label=pl.lit("all"), position=0))
+        return self.of_filings(FILER_ITEMS, reports.select("event_id", label=pl.lit("all"), position=0))
 
     def _of_list(self, classes: pl.DataFrame) -> Study:
         unknown = pl.lit(None, pl.Boolean)
@@ -129,7 +133,8 @@ def units_to_correct(warehouse: Warehouse, key: Key) -> pl.DataFrame:
         LEFT JOIN consensus USING (rubric, unit_id, dimension)
         LEFT JOIN study_events AS studied
             ON (study, studied.dimension, studied.event_id) = (rubric, labels.dimension, units.accession)
-        WHERE rubric = $rubric AND labels.dimension = $dimension ORDER BY unit_id"""
+        WHERE rubric = $rubric AND labels.dimension = $dimension AND studied.reason IS DISTINCT FROM 'other_form'
+        ORDER BY unit_id"""
     return warehouse.read(query, rubric=key[0], dimension=key[1])
 
 

@@ -64,7 +64,7 @@ STUDY_EVENTS = Table(
         LABEL,
         replace(SECURITY, nullable=True),
         DAY0,
-        Column("reason", "VARCHAR", "As in car_exclusions, or same_issuer_day; null for an event that counts.", True),
+        Column("reason", "VARCHAR", "As in car_exclusions, other_form or same_issuer_day; null if it counts.", True),
         number("car", "Its cumulative abnormal return, as a fraction."),
         number("car_se", "The standard error of that."),
         number("placebo_abs_car", "Its mean |CAR| on up to five earlier days with no filing nearby."),
