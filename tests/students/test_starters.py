@@ -12,6 +12,7 @@ from tapeline.instruments.rubric import load_rubric
 from tapeline.students import linear
 from tapeline.students.local import SHIPPED, local_model
 from tapeline.students.recipe import built_in_recipe
+from tapeline.students.starter_texts import written_passages
 from tapeline.students.starters import REAL_TEXTS, fit_starter
 
 NAMES = ["event_type", "cyber"]
@@ -119,3 +120,18 @@ def test_the_script_reproduces_the_shipped_model_and_its_out_of_fold_accuracy(na
     for dimension, floor in floors.items():
         assert f1_score(real[dimension], found[dimension].labels, average="macro") >= floor
         assert np.mean(np.array(found[dimension].labels) == again[dimension].labels) > 0.97
+
+
+def test_the_shipped_models_keep_their_names():
+    """A new name is a new version, which marks users' frozen labels as revised. It needs a line in the changelog."""
+    names = [local_model(load_rubric(name)).name for name in NAMES]
+    assert names == ["linear-event_type-b164224db213", "linear-cyber-391a68f63f95"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_quick_patterns_give_the_same_probabilities(name):
+    rubric = load_rubric(name)
+    texts = [*written_passages(rubric)["text"], "Zoë’s CISO\u00a0has ２０ years of naïve pen\u2011testing."]
+    plain, quick = linear.LocalModel.load(SHIPPED / f"{name}.npz").predict(texts), local_model(rubric).predict(texts)
+    for dimension, found in plain.items():
+        assert np.array_equal(np.sort(found.probabilities), np.sort(quick[dimension].probabilities))

@@ -93,3 +93,11 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "chronos", None)
     with pytest.raises(TapelineError, match=r"pip install .\.\[chronos\]"):
         pretrained.chronos_bands("any", pl.DataFrame(), pl.DataFrame())
+
+
+def test_trees_of_a_large_sample_stay_small_and_find_the_signal(monkeypatch):
+    monkeypatch.setattr("tapeline.triage.learners.MOST_ROWS_A_TREE", 300)
+    for ranker in fit_families(["extra_trees", "random_forest"], list("abcd"), (X, Y)).values():
+        [trees] = ranker.members
+        assert len(trees.value) / len(trees.roots) < 2 * 300 / 15  # two nodes for each leaf of 15 rows
+        assert np.corrcoef(ranker.predict(X), X[:, 1])[0, 1] > 0.7

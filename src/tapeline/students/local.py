@@ -7,6 +7,7 @@ from pathlib import Path
 from tapeline.instruments.rubric import Dimension, Rubric
 from tapeline.students.features import sentences
 from tapeline.students.linear import Head, LocalModel, Prediction
+from tapeline.students.loading import load_linear
 from tapeline.students.recipe import Recipe
 
 __all__ = ["SHIPPED", "LocalModel", "Prediction", "local_model"]
@@ -34,7 +35,7 @@ def local_model(rubric: Rubric) -> LocalModel | None:
 @cache
 def _shipped(name: str) -> LocalModel | None:
     path = SHIPPED / f"{name}.npz"
-    return LocalModel.load(path) if path.exists() else None
+    return load_linear(path) if path.exists() else None
 
 
 def _head_for(dimension: Dimension, model: LocalModel) -> Head | None:

@@ -13,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 from tapeline.errors import TapelineError
 from tapeline.instruments.rubric import Rubric
 from tapeline.settings.students import Student
-from tapeline.students.linear import LocalModel, Prediction
+from tapeline.students.linear import Prediction
+from tapeline.students.loading import load_linear
 from tapeline.training import inference
 from tapeline.training.heads import Logits, columns, probabilities
 
@@ -118,7 +119,7 @@ class TrainedStudent:
     def _scorer(self) -> inference.Scorer:
         student = self.record.student
         if student.kind == "linear":
-            model = LocalModel.load(self.folder / LINEAR_FILE)
+            model = load_linear(self.folder / LINEAR_FILE)
             return lambda texts: np.log(np.hstack([p.probabilities for p in model.predict(texts).values()]) + 1e-12)
         if student.kind == "ensemble":
             members = [self.load(self.folder / MEMBERS / m, may_run_code=self.may_run_code) for m in student.members]
