@@ -95,7 +95,7 @@ def test_reordered_labels_keep_the_shipped_model_and_new_labels_do_not():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_shipped_file_is_small_and_was_trained_with_the_present_recipe(name):
     assert (SHIPPED / f"{name}.npz").stat().st_size < 2_000_000
-    assert model(name).recipe == built_in_recipe(name)
+    assert model(name).recipe.model_dump() == built_in_recipe(name).model_dump()
 
 
 def test_labelling_does_not_import_scikit_learn():
