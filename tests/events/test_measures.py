@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 
-from projects import make_project, query, submission, update
+from projects import command, make_project, query, submission, update
 from tapeline.events.filing_measures import filing_measures
 from tapeline.events.slopes import slopes
 from tapeline.instruments.rubric import load_rubric
@@ -99,8 +99,13 @@ def test_silence_is_a_zero_but_an_absent_section_or_an_unlabelled_year_is_not(tm
         for n, (year, texts) in enumerate(reports)
     }
     project = make_project(tmp_path, f'[inputs]\nfilings = "filings"\n[labelling]\nrubrics = "{CLIMATE}"', files)
-    update(project, "paragraphs")
-    update(project, "measure_slopes", years=[2024])
+    export = ["measures", "climate_risk", "--config", project.config, "--home", project.home]
+    update(project, "paragraphs", "filings")
+    update(project, "study_labels", years=[2024])
+    assert "`tapeline run` makes them" in command(*export).stderr  # and not that the labels lack a gold set
+    update(project, "measure_slopes", "cars", years=[2024])
+    exported = pl.read_csv(command(*export).stdout.encode())
+    assert exported["no_car"].to_list() == ["not_yet_run", "no_security", "no_security"]
     shares = query(project.home, "SELECT accession[-1], value FROM filing_measures WHERE label = 'physical'")
     assert dict(shares.rows()) == {
         "0": pytest.approx(len(storms.split()) / len(f"{storms} {suppliers}".split())),
