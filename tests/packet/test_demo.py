@@ -5,7 +5,7 @@ import shutil
 
 import polars as pl
 import pytest
-from packet.packets import change_table, cover_tracks, files_with, run_notebook
+from packet.packets import change_table, cover_tracks, files_with, run_notebook, stata
 
 from projects import command, query
 from tapeline.packet.compare import compare_homes
@@ -48,6 +48,14 @@ def test_licensed_inputs_are_only_named_by_hash(demo_home, exported):
     assert files_with(exported, *(str(query(demo_home, f"{sql} ORDER BY 1 LIMIT 1").item()) for sql in held)) == set()
     assert pl.read_parquet(exported / "tables" / "lawsuits.parquet")["outcome"].is_null().all()
     assert files_with(exported, str(demo_home)) == set()
+
+
+def test_every_table_says_that_it_is_simulated(exported):
+    for path in exported.glob("tables/*"):
+        assert pl.read_parquet(path, columns=["simulated"])["simulated"].all(), path
+    assert all(pl.read_csv(path, infer_schema=False)["simulated"].eq("true").all() for path in exported.glob("csv/*"))
+    assert stata(exported, "reactions")["simulated"].all()
+    assert all("(simulated data)}" in path.read_text() for path in exported.glob("latex/*"))
 
 
 def test_the_notebook_runs_and_agrees(exported):

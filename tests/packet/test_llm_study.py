@@ -238,6 +238,12 @@ def test_the_command_names_missing_extra_and_changed_files_and_their_cells(packe
     assert ".DS_Store" not in done.stdout
 
 
+def test_the_manifest_cannot_say_otherwise_than_the_settings_whether_data_are_simulated(packet):
+    manifest = packet / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"simulated": false', '"simulated": true'))
+    assert verify(packet).faults == ["the manifest and the settings disagree on whether the data are simulated"]
+
+
 def test_a_packet_cannot_point_outside_itself(packet, tmp_path):
     (outside := tmp_path / "outside.toml").write_text(RUBRIC)
     settings, manifest = packet / "tapeline.toml", packet / "manifest.json"

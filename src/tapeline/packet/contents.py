@@ -41,6 +41,7 @@ LICENSED: dict[str, dict[str, tuple[str, ...]]] = {
             *("outcome", "is_settled"),
         ),
         "lawsuit_filings": WHOLE,
+        "lawsuit_sectors": ("total_settlement_usd", "largest_settlement_usd"),
     },
 }
 """For each kind of input that may be under a licence, the tables or columns that would give it back."""

@@ -70,7 +70,7 @@ def export(project: Project, out: Path, include: Collection[str] = (), *, as_is:
         blanks = kept_back(manifest.withheld)
         for table in shipped_tables():
             if manifest.rows[table.name] and blanks.get(table.name) != WHOLE:
-                write_table(connection, table, blanks.get(table.name, ()), scrub, packet)
+                write_table(connection, table, blanks.get(table.name, ()), scrub, packet, simulated=settings.simulated)
         list(write_renditions(packet, packet, simulated=settings.simulated))
         write_audit(project.home, _one(connection, "SELECT coalesce(max(log_end), 0) FROM llm_calls"), scrub, packet)
         left_out = _write_latex(project, manifest, packet.resolve())

@@ -18,7 +18,13 @@ TEXT_ROWS_PER_GROUP = 2048
 
 
 def write_table(
-    connection: duckdb.DuckDBPyConnection, table: Table, blank: Collection[str], scrub: Scrubber, packet: Path
+    connection: duckdb.DuckDBPyConnection,
+    table: Table,
+    blank: Collection[str],
+    scrub: Scrubber,
+    packet: Path,
+    *,
+    simulated: bool,
 ) -> None:
     """In the order of its key, without secrets, and with nulls in the columns `blank`."""
     is_text = table.name in FILING_TEXT
@@ -35,6 +41,7 @@ def write_table(
             joins.append(f"LEFT JOIN {view} ON {view}.held = {value}")
             value = f"coalesce({view}.shipped, {value})"
         picked.append(f'{value} AS "{column.name}"')
+    picked += ["true AS simulated"] * simulated
     key = ", ".join(str(table.names.index(name) + 1) for name in table.key)
     rows = f"SELECT {', '.join(picked)} FROM {table.name} {' '.join(joins)} {'' if is_text else f'ORDER BY {key}'}"
     groups = f", ROW_GROUP_SIZE {TEXT_ROWS_PER_GROUP}" if is_text else ""

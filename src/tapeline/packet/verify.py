@@ -71,6 +71,8 @@ def verify(packet: Path, supplied: Sequence[Path] = (), tolerance: float = TOLER
 
 
 def _load(scratch: Scratch, manifest: Manifest, findings: Findings) -> None:
+    if manifest.simulated != scratch.settings.simulated:
+        findings.faults.append("the manifest and the settings disagree on whether the data are simulated")
     absent = {name for name, columns in kept_back(manifest.withheld).items() if columns == WHOLE}
     for table in shipped_tables():
         load_table(scratch.warehouse, table)
