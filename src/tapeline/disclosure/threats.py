@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from tapeline.disclosure import findings
+from tapeline.disclosure.event_counts import event_counts
 from tapeline.disclosure.record import Record, records
 from tapeline.disclosure.wording import counted, listed, sentences, stated
 from tapeline.report.blocks import Col, DataTable
@@ -15,9 +16,11 @@ from tapeline.training.trained import NAME_PREFIX
 from tapeline.validation.exhibits import subject
 from tapeline.validation.references import FILER_ITEMS
 from tapeline.warehouse.store import Warehouse
+from tapeline.warehouse.tables import event_study
 from tapeline.warehouse.tables.robustness import OF_THE_SAMPLE
 
 NOT_CHECKED = "Not checked."
+_OTHER_STUDIES = {event_study.FILER_ITEMS: "the filers' item numbers", event_study.OWN_LIST: "the authors' own list"}
 
 
 class Threat(NamedTuple):
@@ -143,7 +146,8 @@ def _reruns(warehouse: Warehouse, checks: list[str], study: str | None = None) -
     """The event studies' variants under these robustness checks, but for those that changed nothing."""
     return warehouse.read(
         """SELECT study, dimension, variant, 'reversed' IN (abs_car_verdict, car_verdict) AS is_reversed,
-               abs_car_verdict = 'same' AND car_verdict = 'same' AS is_same, significant > still_significant AS has_lost
+               abs_car_verdict = 'same' AND car_verdict = 'same' AS is_same,
+               significant > 0 AS can_lose, significant > still_significant AS has_lost
            FROM (SELECT *, arg_min(events, position) OVER (PARTITION BY study, dimension) AS main_events
                  FROM robustness_summary)
            WHERE list_contains($sources, source) AND study = coalesce($study, study) AND car_verdict IS NOT NULL
@@ -158,12 +162,25 @@ def _reruns(warehouse: Warehouse, checks: list[str], study: str | None = None) -
 def _ordering(reruns: pl.DataFrame) -> str:
     """Whether the classes keep their order by CAR and |CAR|. Empty if nothing was rerun."""
     same = reruns["is_same"].sum()
-    turned = [f"{subject(row[0], row[1])} ({row[2]})" for row in reruns.filter("is_reversed").rows()]
+    turned = [
+        f"{_OTHER_STUDIES.get(study) or subject(study, dimension)} ({variant})"
+        for study, dimension, variant, *_ in reruns.filter("is_reversed").rows()
+    ]
     close = len(reruns) - same - len(turned)
     return sentences(
         len(reruns) and f"The classes keep their order by return in {same:,} of {counted(len(reruns), 'rerun')}.",
         close and f"In {close:,}, only classes that cannot be told apart change places.",
         turned and f"The order is reversed for {listed(turned)}.",
+    )
+
+
+def _significance(reruns: pl.DataFrame) -> str:
+    """A study with no significant mean has none to lose, so its reruns are no evidence."""
+    if (at_stake := reruns.filter("can_lose")).is_empty():
+        return "No mean CAR of these studies is significant at 5%, so there is no significance to lose."
+    return (
+        f"A mean CAR that is significant at 5% stops being so in {at_stake['has_lost'].sum():,} of "
+        f"{counted(len(at_stake), 'rerun')} of the studies that have one."
     )
 
 
@@ -174,31 +191,27 @@ def _relabelled(record: Record, probe: str) -> str:
 
 
 def _market_threats(warehouse: Warehouse, settings: Settings) -> Iterator[Threat]:
-    events, counts, crowded, dated, late = warehouse.read("""
-        SELECT count(*), count(*) FILTER (counts), count(*) FILTER (counts AND is_crowded),
-            count(is_late) FILTER (counts), count(*) FILTER (counts AND is_late)
-        FROM (SELECT bool_or(reason IS NULL OR reason = 'same_issuer_day') AS counts,
-                  bool_or(other_events > 0) AS is_crowded, bool_or(is_filed_late) AS is_late
-              FROM study_events GROUP BY event_id)""").row(0)
+    events = event_counts(warehouse)
 
     def rerun(name: str, checks: list[str], done: str, remains: str, known: object = "") -> Threat:
         if (reruns := _reruns(warehouse, checks)).is_empty():
             return Threat(name, "no", sentences(known, NOT_CHECKED), remains)
-        lost = f"A mean CAR that is significant at 5% stops being so in {reruns['has_lost'].sum():,} of {len(reruns):,}"
         order = checks != ["inference"] and _ordering(reruns)  # other errors leave the means as they are
-        return Threat(name, "yes", sentences(known, done, order, f"{lost} reruns."), remains)
+        return Threat(name, "yes", sentences(known, done, order, _significance(reruns)), remains)
 
-    if counts:
+    if events.counted:
         name, unseen = "Other news moves the price", "News that is not a filing in the warehouse is unseen."
-        near = f"{crowded:,} of {counts:,} events have another filing of their issuer in the window."
+        near = f"{events.crowded:,} of {events.counted:,} events have another filing of their issuer in the window."
         done = "The studies were rerun without them."
-        yield rerun(name, ["isolated"], done, unseen, near) if crowded else Threat(name, "yes", near, unseen)
+        yield rerun(name, ["isolated"], done, unseen, near) if events.crowded else Threat(name, "yes", near, unseen)
         yield rerun(
             "The news came before the filing",
             ["anchors", "windows", "known_time"],
             "Day 0 and the window were varied.",
             "A reaction to an earlier press release or leak is missed.",
-            dated and f"{late:,} of {dated:,} 8-Ks were filed two or more trading days after the date they state.",
+            events.dated
+            and f"{events.late:,} of {events.dated:,} 8-Ks were filed two or more trading days after the date they "
+            "state.",
         )
         yield rerun(
             "The model of returns, or bad prices, make the result",
@@ -215,7 +228,8 @@ def _market_threats(warehouse: Warehouse, settings: Settings) -> Iterator[Threat
         yield Threat(
             "Only survivors have prices",
             "no",
-            f"{events - counts:,} of {events:,} classified events have no CAR. Whether they differ was not checked.",
+            f"{events.without_car:,} of {events.classified:,} classified events have no CAR. Whether they differ was "
+            "not checked.",
             "Free price sources leave out delisted companies.",
         )
     cuts, passed = warehouse.read("SELECT count(*), count(*) FILTER (passed) FROM lookahead_proof WHERE stage = 5").row(

@@ -7,6 +7,7 @@ from tapeline.cyber import hypotheses
 from tapeline.cyber.checklist import FEATURES
 from tapeline.cyber.hypotheses import HYPOTHESES, VARIABLES, Hypothesis
 from tapeline.events.presentation import p_cell
+from tapeline.events.wording import window_name
 from tapeline.instruments.rubric import load_rubrics
 from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
 from tapeline.report.cells import MISSING, interval
@@ -216,6 +217,8 @@ def _tag_table(tags: "pl.DataFrame", labels: str) -> DataTable:
 
 
 def _test_tables(tests: "pl.DataFrame", settings: Settings, labels: str) -> Iterator[DataTable]:
+    from tapeline.events.models import MODELS
+
     def table(name: str, title: str, shown: Sequence[Hypothesis], notes: str) -> DataTable:
         import polars as pl
 
@@ -237,9 +240,9 @@ def _test_tables(tests: "pl.DataFrame", settings: Settings, labels: str) -> Iter
     )
     yield table("breaches", "Later breaches", [hypotheses.BREACH], notes)
     notes = (
-        f"CARs are over {list(tables.WINDOW)}, by the {settings.event_study.model} model. Specificity and size are "
-        "from the 10-K before the 8-K. Severity counts ransom, data taken, operations disrupted and filing under Item "
-        "1.05. With effects for industry."
+        f"CARs are over days {window_name(tables.WINDOW)}, by the {MODELS[settings.event_study.model].title}. "
+        "Specificity and size are from the 10-K before the 8-K. Severity counts ransom, data taken, operations "
+        "disrupted and filing under Item 1.05. With effects for industry."
     )
     yield table("reactions", "The reaction to an incident 8-K", [hypotheses.REACTION], notes)
     ranges = ", ".join(f"{low}–{high}" if low < high else str(low) for low, high in settings.cyber.regulated)

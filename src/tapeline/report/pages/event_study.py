@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tapeline.disclosure.event_counts import event_counts
 from tapeline.events.presentation import (
     CLASS,
     STARS,
@@ -58,11 +59,16 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
             SELECT study, dimension, reason, count(*) AS events, count(DISTINCT security) AS firms,
                 count(DISTINCT day0) AS dates
             FROM study_events GROUP BY study, dimension, reason ORDER BY reason IS NOT NULL, events DESC, reason""")
-        [has_8ks] = transaction.read("SELECT count(*) > 0 FROM filings WHERE form_family = '8-K'").row(0)
+        has_8ks, unclassed = transaction.read(
+            """SELECT count(*) > 0,
+                   count(*) FILTER (accession NOT IN (SELECT event_id FROM study_events WHERE study = $study))
+               FROM filings WHERE form_family = '8-K'""",
+            study=FILER_ITEMS,
+        ).row(0)
     studies = [study for study in shown_studies(warehouse, settings) if study.study != FILER_ITEMS or has_8ks]
     yield from _method_section(rules)
     if with_events := [study for study in studies if study.rows(counts).height]:
-        yield from (Heading("Sample"), _flow_table(with_events, counts))
+        yield from (Heading("Sample"), _flow_table(with_events, counts, unclassed))
     for study in studies:
         own, flow = {name: study.rows(table) for name, table in results.items()}, study.rows(counts)
         yield Heading(f"By {study.by}")
@@ -107,13 +113,7 @@ def _method_section(rules: EventStudy) -> Iterator[Block]:
 
 
 def _limits(warehouse: Warehouse, studies: Sequence[Shown], reactions: "pl.DataFrame") -> list[Block]:
-    events, unpriced, counted, crowded, untimed = warehouse.read("""
-        SELECT count(DISTINCT event_id),
-            count(DISTINCT event_id) FILTER (reason IN ('no_security', 'no_prices', 'prices_end')),
-            count(DISTINCT event_id) FILTER (reason IS NULL),
-            count(DISTINCT event_id) FILTER (reason IS NULL AND other_events > 0),
-            count(DISTINCT event_id) FILTER (reason IS NULL AND NOT is_time_known)
-        FROM study_events""").row(0)
+    events = event_counts(warehouse)
     validated = warehouse.read("SELECT rubric, dimension FROM label_status WHERE status = 'validated'").rows()
     means = reactions.filter(specification="means", clustering="firm", outcome="car")
     shown_means = [(study, study.rows(means)) for study in studies if study.rows(means).height]
@@ -129,11 +129,14 @@ def _limits(warehouse: Warehouse, studies: Sequence[Shown], reactions: "pl.DataF
     ]
     return limits(
         "Differences between classes are associations. Issuers choose what to file and when.",
-        crowded and f"Of {counted:,} counted events, {crowded:,} have another known filing or event in their window.",
-        unpriced
-        and f"Of {events:,} events, {unpriced:,} have no prices, or prices that end too soon. Where these "
-        "issuers failed or were bought, the rest lean to survivors.",
-        untimed and f"Counted events with no acceptance time, whose day 0 may be a day early: {untimed:,}.",
+        events.crowded
+        and f"Of {events.counted:,} counted events, {events.crowded:,} have another known filing or event in their "
+        "window.",
+        events.unpriced
+        and f"Of {events.classified:,} events, {events.unpriced:,} have no prices, or prices that end too soon. Where "
+        "these issuers failed or were bought, the rest lean to survivors.",
+        events.untimed
+        and f"Counted events with no acceptance time, whose day 0 may be a day early: {events.untimed:,}.",
         len(unchecked) and f"These classes come from labels that are not validated: {', '.join(unchecked)}.",
         len(thin) and f"Classes of fewer than {FEW_FIRMS} firms have imprecise errors: {'; '.join(thin)}.",
         means.height > 1 and f"The stars are not corrected for testing {means.height:,} class means.",
@@ -370,7 +373,7 @@ def _corrected_table(study: Shown, estimates: "pl.DataFrame", rules: EventStudy)
     return DataTable(study.name("corrected"), f"Correction for label error, by {study.by}", wide, columns, notes)
 
 
-def _flow_table(studies: Sequence[Shown], counts: "pl.DataFrame") -> DataTable:
+def _flow_table(studies: Sequence[Shown], counts: "pl.DataFrame", unclassed: int) -> DataTable:
     rows = counts.select("reason").unique(maintain_order=True)
     for study in studies:
         own = study.rows(counts).select("reason", **{study.name("events"): "events"})
@@ -385,6 +388,7 @@ def _flow_table(studies: Sequence[Shown], counts: "pl.DataFrame") -> DataTable:
 
     columns = [Col("Outcome", lambda row: REASONS.get(row["reason"], "Counted."), is_text=True), *map(events, studies)]
     notes = "Every event that has a class. One that is left out has the first reason that applies."
+    notes += f" Further 8-Ks, which have no class by filer item: {unclassed:,}." * bool(unclassed)
     return DataTable("events", "Events counted and left out", rows, columns, notes)
 
 

@@ -20,6 +20,7 @@ from tapeline.report.blocks import (
     limits,
 )
 from tapeline.report.cells import interval, shown
+from tapeline.settings.lawsuits import Lawsuits
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
@@ -76,7 +77,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     if ladder.is_empty():
         yield Notice("No result: no case has a 10-K or 10-Q with a tone. The study needs lists under [dictionaries].")
     else:
-        yield from _results(ladder, assumed)
+        yield from _results(ladder, assumed, settings.lawsuits)
     if assumed:
         yield Notice(
             f"Cases with no resolved_date: {assumed:,}. Each is taken to end {settings.lawsuits.years_to_resolve:g} "
@@ -93,31 +94,42 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
 
 def _sector_table(sectors: "pl.DataFrame") -> DataTable:
     def millions(title: str, name: str) -> Col:
-        return Col(title, lambda row: shown(row[name] and row[name] / 1e6, ",.1f"))
+        return Col(title, lambda row: shown(row[name] and row[name] / 1e6, ",.2f"))
 
     columns = [
         Col("Sector", lambda row: "All" if row["is_total"] else row["sector"].capitalize(), is_text=True),
-        *(Col(name.title(), name, ",") for name in ("cases", "settled", "filings")),
+        *(Col(name.title(), name, ",") for name in ("cases", "settled")),
+        Col("Filings", "filings", ",", listing=_of_sector),
         Col("Median class period, days", "median_period_days", ",.0f"),
     ]
     notes = "The cases that are studied. Those that did not settle were dismissed."
-    if sectors["amounts"].sum():
+    if sectors["total_settlement_usd"].count():
         columns += [Col("Amounts known", "amounts", ",")]
-        columns += [millions("Their sum", "total_settlement_usd"), millions("Largest", "largest_settlement_usd")]
-        notes += " Amounts are in millions of dollars, and rows that share a case count once."
+        columns += [
+            millions("Their sum, $m", "total_settlement_usd"),
+            millions("Largest, $m", "largest_settlement_usd"),
+        ]
+        notes += " Amounts are in millions of dollars. Rows that share a case count once in them, and each as a case."
     return DataTable("lawsuit_sectors", "Cases by sector", sectors, columns, notes)
 
 
-def _filings(row: Row) -> Listing | None:
-    query = """
-        SELECT accession, class_start, class_end, outcome FROM lawsuit_filings JOIN lawsuits USING (case_id)
-        WHERE coalesce(reason, 'studied') = $status"""
+def _in_periods(title: str, where: str, **values: object) -> Listing:
+    query = f"FROM lawsuit_filings JOIN lawsuits USING (case_id) WHERE {where}"
     columns = [Col("Class period from", "class_start"), Col("To", "class_end"), Col("Outcome", "outcome", is_text=True)]
-    listing = Listing(f"Filings in class periods: {row['status']}", query, {"status": row["status"]}, columns)
+    return Listing(f"Filings in class periods: {title}", query, values, columns)
+
+
+def _filings(row: Row) -> Listing | None:
+    listing = _in_periods(row["status"], "coalesce(reason, 'studied') = $status", status=row["status"])
     return listing if row["filings"] else None
 
 
-def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
+def _of_sector(row: Row) -> Listing:
+    where = "reason IS NULL AND ($is_total OR coalesce(lower(sector), 'not given') = $sector)"
+    return _in_periods(row["sector"], where, is_total=row["is_total"], sector=row["sector"])
+
+
+def _results(ladder: "pl.DataFrame", assumed: int, rules: Lawsuits) -> Iterator[Block]:
     rungs = ladder.filter(**{key: value for key, value in HEADLINE.items() if key != "stage"})
     first, last = rungs.row(0, named=True), rungs.row(-1, named=True)
     if last["note"]:
@@ -125,7 +137,7 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
     else:
         yield Text(
             f"Forward in time, a random forest on non-GAAP tone and the length of the class period predicts settlement "
-            f"in {last['cases']:,} cases with a ROC AUC of "
+            f"for the {last['filings']:,} filings of {last['cases']:,} cases with a ROC AUC of "
             f"{interval(last['roc_auc'], last['roc_auc_low'], last['roc_auc_high'])}, recall {last['recall']:.2f} and "
             f"precision {shown(last['precision'], '.2f')}. Its accuracy is {last['accuracy']:.2f}, against "
             f"{last['majority_accuracy']:.2f} for the commoner outcome. The published design gives a ROC AUC of "
@@ -134,6 +146,7 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
             headline=True,
         )
     rung = Col("Rung", lambda row: f"{row['stage']}. {row['name']}", is_text=True)
+    sized = [Col(name.capitalize(), name, ",") for name in ("cases", "filings")]
     if not first["note"]:
         about = "A random forest on all features and sectors, out of sample. Lines are 95% intervals over issuers."
         yield Chart("lawsuit_ladder", "ROC AUC by rung", partial(_draw, rungs), about, 2.0)
@@ -141,7 +154,7 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
         "lawsuit_ladder",
         "The ladder: random forest, all features, all sectors",
         rungs,
-        [rung, Col("Cases", "cases", ","), *METRICS, Col("Majority", "majority_accuracy", ".2f")],
+        [rung, *sized, *METRICS, Col("Majority", "majority_accuracy", ".2f")],
         NOTES,
     )
     design = [Col(name.capitalize(), name, is_text=True) for name in ("sample", "features", "learner")]
@@ -157,6 +170,7 @@ def _results(ladder: "pl.DataFrame", assumed: int) -> Iterator[Block]:
         rows = rows.filter(rows["note"].is_null())
         sizes = rows.select("sample", "cases", "filings", "majority_accuracy").unique(maintain_order=True)
         notes += ["For {}: {:,} cases, {:,} filings, majority {:.2f}.".format(*size) for size in sizes.iter_rows()]
+        notes.append(f"Top three: {', '.join(rules.top_sectors)}. Bottom three: {', '.join(rules.bottom_sectors)}.")
         notes.append("Out of sample, by filing, with a settlement as the positive class and 95% intervals.")
         title = f"Every experiment, {shown_rung.name}"
         yield DataTable(f"lawsuit_rung_{shown_rung.stage}", title, rows, [*design, *METRICS], " ".join(notes))

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 from tapeline.events.presentation import STARS, with_error
 from tapeline.events.wording import window_name
 from tapeline.instruments.rubric import BUILT_IN, Rubric, load_rubrics
-from tapeline.report.blocks import Block, Col, DataTable, Heading, Notice, Page, Row, Text, limits
+from tapeline.report.blocks import Block, Chart, Col, DataTable, Heading, Listing, Notice, Page, Row, Text, limits
+from tapeline.report.charts import INK, dot_height, dot_plot
 from tapeline.settings.event_study import EventStudy
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
 SUMMARY = """
     SELECT form_family AS form, dimension, estimand, label, count(value) AS filings,
@@ -21,17 +23,19 @@ SUMMARY = """
         avg((value > 0)::INTEGER) AS share_positive
     FROM filing_measures JOIN filings USING (accession) WHERE rubric = $rubric GROUP BY ALL"""
 
-FLOW = """
+FATES = """
     WITH measured AS (
         SELECT accession, count(value) > 0 AS is_measured FROM filing_measures WHERE rubric = $rubric GROUP BY ALL),
     unpriced AS (FROM car_exclusions WHERE model = $model AND window_start = $first AND window_end = $last)
-    SELECT outcome, count(*) AS filings FROM (
-        SELECT CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
-            WHEN NOT is_measured THEN 'No measure: too few of its paragraphs have a label.'
-            WHEN document_sha256 IS NULL THEN 'No measure: it is known from an index, and has no text.'
-            ELSE 'No measure: it has none of the sections that the rubric reads.' END AS outcome
-        FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
-        WHERE form_family = $form)
+    SELECT accession, CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
+        WHEN NOT is_measured THEN 'No measure: too few of its paragraphs have a label.'
+        WHEN document_sha256 IS NULL THEN 'No measure: it is known from an index, and has no text.'
+        ELSE 'No measure: it has none of the sections that the rubric reads.' END AS outcome
+    FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
+    WHERE form_family = $form"""
+
+FLOW = f"""
+    SELECT outcome, count(*) AS filings FROM ({FATES})
     GROUP BY outcome ORDER BY outcome NOT LIKE 'Measured%', count(*) DESC, outcome"""
 
 MEASURE = ["form", "dimension", "estimand", "label"]
@@ -55,7 +59,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
         "dimension. The filing's cumulative abnormal return (CAR) is then regressed on each in turn."
     )
     yield Heading("Sample")
-    yield from (flow for flow, _, _ in parts)
+    yield from (flow for flow, *_ in parts)
     yield Heading("Results")
     yield from (block for _, *results in parts for block in results)
     slopes = len(warehouse.read("FROM measure_slopes WHERE estimate IS NOT NULL AND controls = 'none'"))
@@ -66,7 +70,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     )
 
 
-def _parts(warehouse: Warehouse, rules: EventStudy, rubric: Rubric) -> Iterator[tuple[Block, Block, Block]]:
+def _parts(warehouse: Warehouse, rules: EventStudy, rubric: Rubric) -> Iterator[list[Block]]:
     """For each form that the rubric reads: its sample, its measures, and their slopes."""
     summary = _in_order(warehouse.read(SUMMARY, rubric=rubric.name), rubric)
     slopes = warehouse.read("FROM measure_slopes WHERE rubric = $rubric ORDER BY ALL", rubric=rubric.name)
@@ -75,20 +79,31 @@ def _parts(warehouse: Warehouse, rules: EventStudy, rubric: Rubric) -> Iterator[
     subject, (first, last) = rubric.name.replace("_", " "), rules.windows[0]
     for (form,), rows in summary.group_by("form", maintain_order=True):
         name, own = f"{rubric.name}-{form.lower()}", _in_order(slopes.filter(form=form), rubric)
-        why = own["reason"][0] if own.height else "None of them has a CAR."
-        yield (
-            DataTable(
-                f"measured-{name}",
-                f"{form} filings measured for {subject}, and left out",
-                warehouse.read(FLOW, rubric=rubric.name, form=form, model=rules.model, first=first, last=last),
-                [Col("Outcome", "outcome", is_text=True), Col("Filings", "filings", ",", total=True)],
-                "The warehouse's filing_measures and car_exclusions tables name each one.",
-            ),
+        key = {"rubric": rubric.name, "form": form, "model": rules.model, "first": first, "last": last}
+        found = [
+            _flow_table(warehouse, name, f"{form} filings measured for {subject}", key),
             _summary_table(name, f"Measures of {subject} in {form} filings", rows, labels),
-            _slopes_table(name, rubric, own, rules, labels)
-            if own["estimate"].count()
-            else Notice(f"There is no slope on {subject} for {form} filings. {why}"),
-        )
+        ]
+        if own["estimate"].count():
+            table = _slopes_table(name, rubric, own, rules, labels)
+            yield [*found, *_slopes_chart(table, own, labels), table]
+        else:
+            why = own["reason"][0] if own.height else "None of them has a CAR."
+            yield [*found, Notice(f"There is no slope on {subject} for {form} filings. {why}")]
+
+
+def _flow_table(warehouse: Warehouse, name: str, title: str, key: Row) -> DataTable:
+    def listing(row: Row) -> Listing:
+        query = f"FROM ({FATES}) WHERE outcome = $outcome"
+        return Listing(title, query, key | {"outcome": row["outcome"]}, notes=row["outcome"])
+
+    return DataTable(
+        f"measured-{name}",
+        f"{title}, and left out",
+        warehouse.read(FLOW, **key),
+        [Col("Outcome", "outcome", is_text=True), Col("Filings", "filings", ",", listing=listing, total=True)],
+        "The warehouse's filing_measures and car_exclusions tables name each one.",
+    )
 
 
 def _in_order(rows: "pl.DataFrame", rubric: Rubric) -> "pl.DataFrame":
@@ -147,6 +162,27 @@ def _slopes_table(name: str, rubric: Rubric, slopes: "pl.DataFrame", rules: Even
     title = f"Reaction to {slopes['form'][0]} filings, by measures of {rubric.name.replace('_', ' ')}"
     is_own = not (BUILT_IN / f"{rubric.name}.toml").exists()
     return DataTable(f"slopes-{name}", title, wide, columns, notes, headline=is_own)
+
+
+def _slopes_chart(table: DataTable, slopes: "pl.DataFrame", labels: str) -> Iterator[Chart]:
+    import polars as pl
+
+    rows = slopes.filter(outcome="car", controls="none").drop_nulls("estimate")
+    rows = rows.select(
+        pl.col("ci_low", "ci_high") * 100,
+        value=pl.col("estimate") * 100,
+        place=pl.Series(map(_name, rows.to_dicts()), dtype=pl.String),
+        series=pl.lit("Without controls"),
+    )
+
+    def draw(figure: "Figure") -> None:
+        axes = dot_plot(figure, rows, "Change in CAR for one standard deviation, points")
+        axes.hlines(range(len(rows)), rows["ci_low"].to_numpy(), rows["ci_high"].to_numpy(), color="C0", linewidth=1)
+        axes.axvline(0, color=INK, linewidth=0.5)
+
+    if rows.height:
+        notes = f"Lines are 95% intervals, from CR2 errors by firm. The next table has the method and each N. {labels}"
+        yield Chart(table.name, table.title, draw, notes, dot_height(len(rows)))
 
 
 PAGE = Page(

@@ -10,11 +10,15 @@ from tapeline.warehouse.store import Warehouse
 SHOWN_ISSUERS = 25
 CHARTED_SECTIONS = 12
 
+# A bare document states no industry, so it takes its issuer's.
 NEAREST = """
+    WITH filed AS (
+        SELECT accession, filings.company, coalesce(filings.sic, issuers.sic) AS sic
+        FROM filings LEFT JOIN issuers USING (cik))
     SELECT peers.fiscal_year, peers.cik, own.company, peer_cik, peer.company AS peer, similarity,
         own.sic[:2] AS industry, peer.sic[:2] AS peer_industry
     FROM text_peers AS peers
-    JOIN filings AS own USING (accession) JOIN filings AS peer ON peer.accession = peer_accession
+    JOIN filed AS own USING (accession) JOIN filed AS peer ON peer.accession = peer_accession
     WHERE rank = 1 ORDER BY similarity DESC, peers.fiscal_year, peers.cik"""
 REPORTS = """
     SELECT form_family AS form, accession IN (SELECT accession FROM text_peers) AS has_peers,
@@ -126,4 +130,4 @@ def _peers(warehouse: Warehouse) -> Iterator[Block]:
 
 
 QUESTION = "Which issuers describe their business alike, and how much do reports change from year to year?"
-PAGE = Page("peers", "Peers and change", 62, ["text_peers", "section_changes", "filings"], blocks, QUESTION)
+PAGE = Page("peers", "Peers and change", 62, ["text_peers", "section_changes", "filings", "issuers"], blocks, QUESTION)

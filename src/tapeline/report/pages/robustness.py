@@ -35,7 +35,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     yield Heading("Method")
     yield Text(
         "Each check changes one choice of the event study, such as its window, model, day 0, sample or labels, and "
-        "estimates the class means again. Its sample is the main study's, less the events that the change rules out."
+        "estimates the class means again. A change can rule events out or let others in, so each check has its own N."
     )
     yield Links([("The main study's method and sample", "event-study.html#method")])
     for study in studies:

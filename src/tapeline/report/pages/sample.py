@@ -26,9 +26,10 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
         yield Notice("No filings have been read. Name some under [inputs] or [edgar] in the settings.", headline=True)
         yield from _rejects(warehouse)
         return
-    total, issuers, first, last, bare, untimed, by_calendar = warehouse.read("""
+    total, issuers, first, last, bare, untimed, undated, by_calendar = warehouse.read("""
         SELECT count(*), count(DISTINCT cik), min(filing_date), max(filing_date), count(*) - count(document_sha256),
-            count(*) - count(public_at), count(*) FILTER (fiscal_year_basis = 'calendar') FROM filings""").row(0)
+            count(filing_date) FILTER (public_at IS NULL), count(*) FILTER (public_at IS NULL AND filing_date IS NULL),
+            count(*) FILTER (fiscal_year_basis = 'calendar') FROM filings""").row(0)
     yield Text(
         f"The warehouse holds {total:,} filings"
         + f" of {issuers:,} issuers" * (issuers > 1)
@@ -55,6 +56,7 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
         "These are the filings that the settings name, and no random sample of EDGAR.",
         bare and f"Filings with no document can have returns, but have no paragraphs or labels: {bare:,}.",
         untimed and f"Filings with no acceptance time are placed by their date, and may be a day off: {untimed:,}.",
+        undated and f"Filings with no date have no abnormal return and no triage score: {undated:,}.",
         by_calendar and f"Filings whose issuer's year end is unknown take the calendar year: {by_calendar:,}.",
     )
 

@@ -82,7 +82,9 @@ def _metrics(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
         "SELECT name, metric, events, value, ci_low, ci_high FROM ranking_metrics WHERE comparison = 'baselines'"
     )
     rows = pl.concat(found.filter(name=name, metric=metric) for name, metric in METRICS)
-    [days] = warehouse.read("SELECT count(DISTINCT entry_date) FROM ranking_scores WHERE material IS NOT NULL").row(0)
+    days, busy = warehouse.read("""
+        SELECT count(*), count(*) FILTER (filings > 5)
+        FROM (SELECT count(*) AS filings FROM ranking_scores WHERE material IS NOT NULL GROUP BY entry_date)""").row(0)
 
     def about(row: Row) -> tuple[str, str, str]:
         return METRICS[row["name"], row["metric"]]
@@ -94,8 +96,8 @@ def _metrics(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
     ]
     notes = (
         f"N = {rows['events'][0]:,} out-of-sample 8-Ks. Brackets hold 95% intervals from {triage.draws:,} bootstrap "
-        f"draws of their {days:,} entry days. The top five is a share of filings, and not the chance that a day's five "
-        "hold a material one."
+        f"draws of their {days:,} entry days. The first two rows are over the {busy:,} days with more than five "
+        "filings. The top five is a share of filings, and not the chance that a day's five hold a material one."
     )
     yield Heading("Ranking metrics")
     yield DataTable("ranking_headline", "The last rung's ranking", rows, columns, notes)
@@ -233,7 +235,10 @@ def _ablations(warehouse: Warehouse) -> Iterator[Block]:
         SELECT feature_group AS name, count(*) AS features, max(events) AS known_for FROM triage_features
         GROUP BY 1 ORDER BY 1""")
     fenced = warehouse.read("SELECT feature_group FROM triage_features GROUP BY 1 HAVING max(events) = 0 ORDER BY 1")
-    notes = f"Gradient boosting is refitted without each group. {PAIRED}"
+    notes = (
+        f"Gradient boosting is refitted without each group. {PAIRED} The intervals take the fitted models as given, so "
+        "a small difference can be the noise of fitting again."
+    )
     if len(fenced):
         notes += (
             f" Unused, as no filing has them: {', '.join(fenced['feature_group'])}. A feature from a model is used "
