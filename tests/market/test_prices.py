@@ -156,7 +156,7 @@ def test_two_files_are_never_spliced(read):
         ("DATE,TICKER,PX\n2024-01-02,A,1\n", "no column 'close'"),
         ("date\n2024-01-02\n", "no column 'close'"),
         ("Date,A,S&P 500\n2024-01-02,1,1\n", "'S&P 500' is not a ticker"),
-        ("Date,A,B\n2024-01-02,1,1\n2024-01-03,1,halted\n", "halted"),
+        ("Date,A,B\n2024-01-02,1,1\n2024-01-03,1,halted\n", "'price of B': 'halted'"),
     ],
 )
 def test_a_bad_price_file_is_named(read, text, cause):

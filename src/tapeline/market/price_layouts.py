@@ -45,6 +45,7 @@ FIELDS = (
     _number("vwretd"),
 )
 VALUES = {"close", "prc", "adj_close", "ret", "dlret"}
+PRICE_OF = "price of {}"
 NUMBER_LIKE = r"^\W*\d[\W\deE]*$"
 
 
@@ -80,7 +81,15 @@ def read_layout(sheet: Sheet, date_order: DateOrder | None = None) -> pl.DataFra
         return typed(sheet, FIELDS, date_order=date_order)
     else:
         parts = _wide(sheet)
-    return pl.concat(typed(part, FIELDS, date_order=date_order).with_columns(ticker=pl.lit(t)) for t, part in parts)
+    return pl.concat(
+        typed(part, _fields_of(ticker), date_order=date_order).with_columns(ticker=pl.lit(ticker))
+        for ticker, part in parts
+    )
+
+
+def _fields_of(ticker: str) -> list[Field]:
+    """FIELDS, with a heading for a wide file's column by which an error names it."""
+    return [replace(f, aliases=(*f.aliases, PRICE_OF.format(ticker))) if f.name == "adj_close" else f for f in FIELDS]
 
 
 def _names_adjusted_closes(header: Sequence[str]) -> bool:
@@ -128,7 +137,7 @@ def _wide(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
     if odd:
         raise TapelineError(f"{sheet.path}: the heading {odd[0]!r} is not a ticker; rename or delete that column")
     for column, ticker in tickers.items():
-        header = tuple({date: "date", column: "adj_close"}.get(i, "") for i in range(len(sheet.header)))
+        header = tuple({date: "date", column: PRICE_OF.format(ticker)}.get(i, "") for i in range(len(sheet.header)))
         if has_loss[str(column)].item():
             raise TapelineError(f"{sheet.path}: {ticker} holds returns, not prices; use the columns ticker, date, ret")
         yield ticker, replace(sheet, header=header)
