@@ -46,6 +46,7 @@ Coder = Annotated[str | None, typer.Option(metavar="NAME", help="Who filled it i
 GivenBy = Annotated[Source, typer.Option(case_sensitive=False, help="What the coder is. Reports say so.")]
 
 SHEETS = Path("sheets")
+SHOWN_ROWS = 10
 
 
 @gold.command()
@@ -138,6 +139,28 @@ def adjudicate(
         say("Nothing is in dispute.")
     else:
         print(*write_sheets({f"{chosen.name}-{name}-disputes": sheet}, chosen, out, form), sep="\n")
+
+
+@gold.command()
+def match(
+    rubric: RubricName,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of text and a column for each dimension.")],
+    config: Config = None,
+    home: Home = DEFAULT_HOME,
+) -> None:
+    """Find paragraphs that were labelled elsewhere by their text, and print them as a gold file."""
+    from tapeline.instruments.classify import as_csv
+    from tapeline.validation.matching import match_texts
+
+    project, chosen = open_rubric(home, config, rubric)
+    update(project, "label_units")
+    matched = match_texts(project.warehouse, chosen, file)
+    for cause, rows in matched.left_out.items():
+        listed = ", ".join(map(str, rows[:SHOWN_ROWS])) + ", ..." * (len(rows) > SHOWN_ROWS)
+        say(f"warning: {file}: {len(rows):,} left out (row {listed}): {cause}")
+    if matched.gold.is_empty():
+        raise TapelineError(f"{file}: no text was matched")
+    print(as_csv(matched.gold), end="")
 
 
 @gold.command()

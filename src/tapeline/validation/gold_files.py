@@ -11,14 +11,17 @@ from tapeline.instruments.rubric import Rubric
 from tapeline.tabular.read import NOT_AVAILABLE, Field, read_table, refuse_rows, require_values
 from tapeline.validation.answers import spelled_as, without_repeats
 
+DETAILS = (
+    Field("source", "text", ("source_kind",), required=False, missing=NOT_AVAILABLE),
+    Field("inclusion_probability", "number", ("probability",), required=False),
+    Field("split", "text", required=False, missing=NOT_AVAILABLE),
+)
 FIELDS = (
     Field("rubric", "text"),
     Field("unit_id", "text", ("accession", "paragraph_id", "id")),
     Field("dimension", "text"),
     Field("label", "text", ("gold_label", "gold")),
-    Field("source", "text", ("source_kind",), required=False, missing=NOT_AVAILABLE),
-    Field("inclusion_probability", "number", ("probability",), required=False),
-    Field("split", "text", required=False, missing=NOT_AVAILABLE),
+    *DETAILS,
 )
 SOURCES = {kind: kind for kind in ("person", "filer", "model", "simulated", "unstated")}
 SOURCES |= {"human": "person", "people": "person", "coder": "person", "llm": "model"}
