@@ -77,11 +77,12 @@ def test_a_faulty_file_is_named_with_its_row(tmp_path, text, message):
         placed(tmp_path, text)
 
 
-def test_the_sample_by_sector_counts_a_shared_settlement_once(tmp_path):
+@pytest.mark.parametrize("first", ["$1,500,000", ""])
+def test_the_sample_by_sector_counts_a_shared_settlement_once(tmp_path, first):
     cases, _ = placed(
         tmp_path,
         "cik,class_start,class_end,sector,outcome,case,Settlement USD\n"
-        '1,2020-01-01,2020-01-14,Services,settled,A,"$1,500,000"\n'
+        f'1,2020-01-01,2020-01-14,Services,settled,A,"{first}"\n'
         '1,2020-01-02,2020-01-15,services,settled,a,"$1,500,000"\n'
         "1,2021-06-01,2021-06-30,,settled,,250000\n"
         "1,2021-06-02,2021-06-30,Utilities,dismissed,,\n"

@@ -120,9 +120,10 @@ def by_sector(cases: pl.DataFrame) -> pl.DataFrame:
     """The rows of `lawsuit_sectors`, from the cases of `place_cases`."""
     studied = cases.filter(pl.col("reason").is_null()).sort("case_id")
     named = studied.with_columns(pl.col("sector").str.to_lowercase().fill_null("not given"), is_total=False)
-    # Co-defendants' rows repeat their case's amount.
-    is_first = pl.col("case_name").is_null() | pl.col("case_name").str.to_lowercase().is_first_distinct()
-    paid = pl.col("settlement_usd").filter("is_settled", is_first)
+    # Co-defendants' rows repeat their case's amount, or leave it to one of them.
+    is_paid = pl.col("is_settled") & pl.col("settlement_usd").is_not_null()
+    case = pl.when(is_paid).then(pl.col("case_name").str.to_lowercase())
+    paid = pl.col("settlement_usd").filter(is_paid, case.is_null() | case.is_first_distinct())
     return (
         pl.concat([named, studied.with_columns(sector=pl.lit("all sectors"), is_total=True)])
         .group_by("is_total", "sector")
