@@ -122,3 +122,21 @@ def test_the_cyber_study_and_the_general_measures_agree(demo_home):
            FROM filing_measures JOIN cyber_scores USING (accession) WHERE label IN ('all', 'board_governance')""",
     )
     assert both.height > 200 and both["value"].to_list() == pytest.approx(both["own"].to_list())
+
+
+def test_a_pointer_to_another_document_is_not_measured_as_the_disclosure(tmp_path):
+    texts = [
+        "The Audit Committee of the Board oversees our risks from cybersecurity threats, and receives a report from "
+        "management on those risks and on our program at each of its regular meetings during the year.",
+        "Information in response to this Item 1C can be found in the Annual Report to Shareholders under Financial "
+        "Review, Risk Management, Operational Risk. That information is incorporated into this item by reference.",
+    ]
+    body = "<p><b>Item 1C. Cybersecurity</b></p><p>{}</p><p><b>Item 2. Properties</b></p><p>None.</p>"
+    files = {
+        f"filings/{cik}.txt": submission(f"{cik:010d}-24-000001", cik=cik, form="10-K", body=body.format(text))
+        for cik, text in enumerate(texts, 1)
+    }
+    project = make_project(tmp_path, '[inputs]\nfilings = ["filings"]\n[labelling]\nrubrics = ["cyber"]\n', files)
+    update(project, "filing_measures")
+    assert len(query(project.home, "FROM label_units")) == 2
+    assert query(project.home, "SELECT DISTINCT accession FROM filing_measures").rows() == [("0000000001-24-000001",)]

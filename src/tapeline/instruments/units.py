@@ -45,7 +45,7 @@ _PARAGRAPHS = f"SELECT DISTINCT unit_id, accession, item, text FROM ({_PROSE}) W
 _WORDS = f"""
     SELECT accession, CASE WHEN is_read THEN unit_id END AS unit_id, sum(greatest(words, 1))::BIGINT AS words FROM (
         SELECT accession, unit_id, words, bool_or(is_unit) AS is_read
-        FROM ({_PROSE}) WHERE is_unit OR status = 'present' GROUP BY ALL)
+        FROM ({_PROSE}) WHERE status = 'present' GROUP BY ALL)
     GROUP BY ALL"""
 
 _EXTRACTED = """

@@ -30,7 +30,7 @@ FATES = """
     SELECT accession, CASE WHEN is_measured THEN coalesce('No CAR: ' || explanation, 'Measured, with a CAR.')
         WHEN NOT is_measured THEN 'No measure: too few of its paragraphs have a label.'
         WHEN document_sha256 IS NULL THEN 'No measure: it is known from an index, and has no text.'
-        ELSE 'No measure: the sections that the rubric reads are absent, not applicable or given by reference.' END AS outcome
+        ELSE 'No measure: the rubric''s sections are absent, not applicable or given by reference.' END AS outcome
     FROM filings LEFT JOIN measured USING (accession) LEFT JOIN unpriced USING (accession)
     WHERE form_family = $form"""
 
