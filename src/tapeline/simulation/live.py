@@ -60,6 +60,7 @@ def run_live(demo: Project, port: int) -> int:
             pass
         finally:
             ui.send_signal(signal.SIGINT)
+            # The home must not go on asking this server. Dagster finishes its runs first, and a user may not wait.
+            demo.remember()
             ui.wait()
-            demo.remember()  # the server is gone, so the home must not go on asking it
     return 0
