@@ -38,7 +38,8 @@ def test_ten_filings_run_and_are_marked_not_validated(tmp_path):
 def test_a_miss_blocks_and_only_a_pass_lifts_it(tmp_path):
     project = reports(tmp_path, 80)
     update(project, "study_labels")
-    assert one(project, HEADLINE.format("macro_f1")) == (1, 1, 1, "filer_items")
+    wilson = 80 / (80 + 1.96**2)  # the lower bound of 80 agreements in 80
+    assert one(project, HEADLINE.format("macro_f1")) == (1, pytest.approx(wilson, abs=1e-4), 1, "filer_items")
     assert status(project)[0] == "validated" and "gold" not in status(project)[1]
 
     project = resettled(tmp_path, GOLD, gold_file(range(80), half_wrong))
