@@ -1,8 +1,8 @@
 """The trainer on sentences that people labelled (Shah, Paturi and Chava 2023), on the authors' three splits.
 
-Run: python benchmarks/student_fomc.py DATA_DIR WORK_DIR ENCODER
+Run: python benchmarks/student_fomc.py DATA_DIR WORK_DIR ENCODER EPOCHS
 
-The settings are the trainer's defaults, which are from RoBERTa's recipe. A run that is stopped goes on where it was.
+The other settings are the trainer's defaults, which are from RoBERTa's recipe. A stopped run goes on where it was.
 """
 
 import sys
@@ -29,8 +29,9 @@ RUBRIC = Rubric(
 )
 
 
-def main(data: Path, work: Path, encoder: str) -> None:
-    student, published, work = Student(name="fomc", encoder=encoder), PUBLISHED[encoder], work / encoder
+def main(data: Path, work: Path, encoder: str, epochs: int) -> None:
+    student = Student(name="fomc", encoder=encoder, epochs=epochs)
+    published, work = PUBLISHED[encoder], work / f"{encoder}-{epochs}"
     sentences = pl.read_parquet(data / "labels/fomc_hawkish_dovish.parquet").rename({"sentence": "text"})
     scores = []
     for (seed,), split in sentences.group_by("seed", maintain_order=True):
@@ -47,4 +48,4 @@ def main(data: Path, work: Path, encoder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4]))
