@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SOURCES := $(shell find src/tapeline assets resources sensors dbt_like_sql -type f -not -name '*.pyc' | sort)
 # The editable install is a tree of links, so it is made again whenever a source file comes or goes.

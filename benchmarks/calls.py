@@ -12,7 +12,7 @@ import labelling
 import numpy as np
 import pandas as pd
 import polars as pl
-import Stemmer
+from py_rust_stemmers import SnowballStemmer
 from bench import Bench, Row, best, command, timed
 from meter import metered
 
@@ -189,7 +189,8 @@ def bootstrap(bench: Bench) -> Iterator[Row]:
 
 def search(bench: Bench) -> Iterator[Row]:
     """To keep later text out of its statistics, the peer must index the paragraphs of each date anew."""
-    peer, stemmer, query, day = bench.peer("bm25s"), Stemmer.Stemmer("english"), "ransomware attack", date(2024, 6, 30)
+    peer, stemmer = bench.peer("bm25s"), SnowballStemmer("english").stem_words
+    query, day = "ransomware attack", date(2024, 6, 30)
 
     def theirs(texts: list[str]) -> object:
         index = peer.BM25()

@@ -20,7 +20,7 @@ LIBRARIES = (
     "numpy",
     "onnxruntime",
     "polars",
-    "pystemmer",
+    "py-rust-stemmers",
     "scikit-learn",
     "scipy",
     "selectolax",

@@ -50,9 +50,9 @@ def letters(token: pl.Expr) -> pl.Expr:
 
 def stems(words: pl.Series) -> pl.Series:
     """By Snowball's English stemmer."""
-    import Stemmer
+    from py_rust_stemmers import SnowballStemmer
 
-    return pl.Series(words.name, Stemmer.Stemmer("english", 0).stemWords(words.to_list()), dtype=pl.String)
+    return pl.Series(words.name, SnowballStemmer("english").stem_words(words.to_list()), dtype=pl.String)
 
 
 def count_words(texts: Texts, split: Splitter = letters) -> tuple["csr_array", pl.Series]:
