@@ -37,7 +37,7 @@ EXCLUDED = """
         AND filings.accession NOT IN (SELECT accession FROM non_gaap_filings)"""
 
 
-def _lexicon(step: Step, matching: str) -> "Lexicon":
+def _lexicon(step: Step, matching: str) -> Lexicon:
     from tapeline.tone.scoring import Lexicon
 
     return Lexicon.read(step.settings.dictionaries, matching)
@@ -60,7 +60,7 @@ def section_tone(step: Step) -> None:
     """Scores each new or changed section with every word list in one pass, and keeps the words that drove it."""
     lexicon, items = _lexicon(step, step.settings.tone.matching), list(step.settings.tone.items)
 
-    def compute(sections: "pl.DataFrame") -> list["pl.DataFrame"]:
+    def compute(sections: pl.DataFrame) -> list[pl.DataFrame]:
         tone = lexicon.score(sections["text"])
         keys = sections.select("accession", "item").with_row_index("text")
         return [rows.join(keys, on="text") for rows in (tone.scores, tone.categories(tables.TOP_WORDS))]

@@ -44,7 +44,7 @@ def search_passages(step: Step) -> None:
     """Stems each new paragraph for `tapeline search`."""
     from tapeline.words.search import index_terms
 
-    def compute(paragraphs: "pl.DataFrame") -> list["pl.DataFrame"]:
+    def compute(paragraphs: pl.DataFrame) -> list[pl.DataFrame]:
         return [paragraphs.drop("text").hstack(index_terms(paragraphs["text"]))]
 
     texts = "SELECT paragraph_id, accession, item, words, text FROM paragraphs"
@@ -80,7 +80,7 @@ def section_changes(step: Step) -> None:
     """Compares each section of a 10-K or 10-Q with the issuer's own for the same period a year earlier."""
     from tapeline.words.peers import likeness
 
-    def compute(pairs: "pl.DataFrame") -> list["pl.DataFrame"]:
+    def compute(pairs: pl.DataFrame) -> list[pl.DataFrame]:
         rows = step.warehouse.read(
             """SELECT pairs.*, own.text, prior.text AS earlier FROM pairs
                JOIN sections AS own USING (accession, item)

@@ -12,9 +12,9 @@ import labelling
 import numpy as np
 import pandas as pd
 import polars as pl
-from py_rust_stemmers import SnowballStemmer
 from bench import Bench, Row, best, command, timed
 from meter import metered
+from py_rust_stemmers import SnowballStemmer
 
 import tapeline
 from tapeline.instruments.classify import label_locally

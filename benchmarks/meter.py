@@ -35,7 +35,7 @@ class Usage:
         """Shared libraries count once for each process, so this errs high."""
         return self.samples[:, 2].max() / 1e6
 
-    def between(self, start: float, end: float) -> "Usage":
+    def between(self, start: float, end: float) -> Usage:
         clock, cpu, memory = self.samples.T
         moments = np.r_[start, clock[(clock > start) & (clock < end)], end]
         return Usage(np.c_[moments, np.interp(moments, clock, cpu), np.interp(moments, clock, memory)])

@@ -36,7 +36,7 @@ def is_test_issuer(name: str, cik: int) -> bool:
 def baseline():
     return make_pipeline(
         TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2),
-        LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
+        LogisticRegression(alpha=0.1, class_weight="balanced", max_iter=1000),
     )
 
 

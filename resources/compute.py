@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from tapeline.cluster.client import DaskCluster
-from tapeline.compute import Item, Result, parallel_map
+from tapeline.compute import parallel_map
 from tapeline.project import Project
 from tapeline.settings.compute import Compute
 
@@ -18,7 +18,9 @@ class ComputeResource(dg.ConfigurableResource):
     scheduler: str | None = None
     wait_seconds: float = Compute().wait_seconds
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item], **options: Any) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Sequence[Item], **options: Any
+    ) -> Iterator[Result]:
         cluster = DaskCluster(self.scheduler, self.wait_seconds) if self.scheduler else None
         return parallel_map(function, items, self.workers, cluster=cluster, **options)
 

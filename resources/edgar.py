@@ -24,12 +24,12 @@ class EdgarResource(dg.ConfigurableResource):
 
     task: str = "backfill"
 
-    def create_resource(self, context: dg.InitResourceContext) -> "EdgarResource":
+    def create_resource(self, context: dg.InitResourceContext) -> EdgarResource:
         tags = context.run.tags if context.run else {}
         # Only a person asks for years. A run that any sensor starts, such as after an LLM batch, fetches none.
         return EdgarResource(task=tags.get(TASK_TAG, "notices" if SENSOR_TAG in tags else self.task))
 
-    def client(self, settings: Settings, seconds: float | None = None) -> "EdgarClient":
+    def client(self, settings: Settings, seconds: float | None = None) -> EdgarClient:
         from tapeline.edgar.client import EdgarClient
 
         if settings.simulated and settings.edgar.site == SEC:

@@ -23,7 +23,7 @@ class PricesResource(dg.ConfigurableResource):
     tiingo_url: str
     factors_url: str
 
-    def prices(self, home: Path, source: str, tickers: Sequence[str], days: "pl.DataFrame") -> "list[Download]":
+    def prices(self, home: Path, source: str, tickers: Sequence[str], days: pl.DataFrame) -> list[Download]:
         from tapeline.market import downloads, vendors
 
         # yfinance takes a second to import, and most runs have nothing to fetch.
@@ -31,7 +31,7 @@ class PricesResource(dg.ConfigurableResource):
         vendor = vendors.tiingo(self.tiingo_url) if source == "tiingo" else lambda ticker: yahoo()(ticker)
         return downloads.download_prices(home, source, vendor, tickers, days, datetime.now(UTC))
 
-    def factors(self, home: Path) -> "list[Download]":
+    def factors(self, home: Path) -> list[Download]:
         from tapeline.market.downloads import download_factors
 
         return download_factors(home, self.factors_url, datetime.now(UTC))

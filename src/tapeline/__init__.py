@@ -26,7 +26,7 @@ _MODULE_OF = {
 }
 
 
-def connect(home: str | os.PathLike[str]) -> "duckdb.DuckDBPyConnection":
+def connect(home: str | os.PathLike[str]) -> duckdb.DuckDBPyConnection:
     """A read-only DuckDB connection to the warehouse in `home` as it is now. It never blocks a run."""
     from tapeline.warehouse.store import Warehouse
 

@@ -7,10 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Generic, Protocol, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any, Protocol
 
 # Starting the workers costs about as much as this many ordinary filings take in one process.
 WORTH_A_POOL = 24
@@ -33,7 +30,7 @@ class Cluster(Protocol):
 
 
 @dataclass(frozen=True)
-class Loaded(Sequence[Item], Generic[Item]):
+class Loaded[Item](Sequence[Item]):
     """Large items that are made only as their turn comes, so that few are in memory at once."""
 
     load: Callable[[Any], Item]
@@ -49,7 +46,7 @@ class Loaded(Sequence[Item], Generic[Item]):
         return Loaded(self.load, self.keys[place]) if isinstance(place, slice) else self.load(self.keys[place])
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     workers: int | None = None,
@@ -89,5 +86,5 @@ def _local(function: Callable[[Any], Any], workers: int | None) -> Workers:
     return Workers(lambda: count, lambda chunk: executor.submit(apply, function, chunk).result)
 
 
-def apply(function: Callable[[Item], Result], chunk: Sequence[Item]) -> list[Result]:
+def apply[Item, Result](function: Callable[[Item], Result], chunk: Sequence[Item]) -> list[Result]:
     return [function(item) for item in chunk]

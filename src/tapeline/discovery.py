@@ -3,9 +3,6 @@
 import importlib
 import pkgutil
 from types import ModuleType
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 def modules(package: str) -> list[ModuleType]:
@@ -13,7 +10,7 @@ def modules(package: str) -> list[ModuleType]:
     return [importlib.import_module(f"{package}.{found.name}") for found in pkgutil.iter_modules(folder)]
 
 
-def declared(package: str, kind: type[T]) -> list[T]:
+def declared[T](package: str, kind: type[T]) -> list[T]:
     """Every module-level `kind` in the package, once each, in the order of the modules' names."""
     found = {id(value): value for module in modules(package) for value in vars(module).values()}
     return [value for value in found.values() if isinstance(value, kind)]

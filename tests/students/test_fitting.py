@@ -40,7 +40,7 @@ def probabilities(model, texts, ciks=None):
 
 def test_without_cues_it_is_scikit_learns_tfidf_and_logistic_regression(texts):
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit(texts["text"])
-    theirs = LogisticRegression(C=100).fit(words.transform(texts["text"]), texts["hazard"])
+    theirs = LogisticRegression(alpha=0.01).fit(words.transform(texts["text"]), texts["hazard"])
     new = ["rain and smoke at the plant", "gale gale cost", "nothing known"]
     order = [list(theirs.classes_).index(label) for label in WORDS]
     ours = probabilities(fit_student(hazards(), texts, Recipe(), {}), new)

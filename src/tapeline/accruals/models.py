@@ -24,7 +24,7 @@ class Panel:
     """The industry and year."""
 
     @classmethod
-    def of(cls, rows: pl.DataFrame) -> "Panel":
+    def of(cls, rows: pl.DataFrame) -> Panel:
         firm, year, industry = (rows[name].rank("dense").to_numpy() for name in ("firm", "fiscal_year", "industry"))
         return cls(rows.select(SCALED).to_numpy(), codes(firm), codes(year), codes(year, industry))
 

@@ -194,7 +194,7 @@ def retire(
     update(project, "gold_labels")
 
 
-def open_rubric(home: Path, config: Path | None, name: str) -> tuple["Project", "Rubric"]:
+def open_rubric(home: Path, config: Path | None, name: str) -> tuple[Project, Rubric]:
     from tapeline.instruments.rubric import load_rubrics
     from tapeline.project import open_project
 
@@ -207,7 +207,7 @@ def open_rubric(home: Path, config: Path | None, name: str) -> tuple["Project", 
     return project, rubrics[name]
 
 
-def update(project: "Project", *targets: str) -> None:
+def update(project: Project, *targets: str) -> None:
     from tapeline.graph.run import materialize
 
     done = materialize(project, targets=targets)
@@ -217,7 +217,7 @@ def update(project: "Project", *targets: str) -> None:
         raise TapelineError(done.failures[0])
 
 
-def show(tables: Iterable["DataTable"]) -> None:
+def show(tables: Iterable[DataTable]) -> None:
     from tapeline.report.cells import cell
 
     for table in (table for table in tables if not table.rows.is_empty()):
@@ -233,7 +233,7 @@ def show(tables: Iterable["DataTable"]) -> None:
         print()
 
 
-def _score_split(project: "Project", rubric: "Rubric", test_set: str | None = None) -> None:
+def _score_split(project: Project, rubric: Rubric, test_set: str | None = None) -> None:
     from tapeline.validation import exhibits
     from tapeline.validation.trial import trial
     from tapeline.warehouse.tables.validation import REFERENCE_METRICS

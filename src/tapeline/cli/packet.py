@@ -72,7 +72,7 @@ def verify(
     )
 
 
-def _describe(done: "Verification") -> None:
+def _describe(done: Verification) -> None:
     def listed(heading: str, names: list[str]) -> None:
         if names:
             lines = textwrap.wrap(", ".join(names), 116, initial_indent="  ", subsequent_indent="  ")

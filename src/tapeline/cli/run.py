@@ -63,7 +63,7 @@ def run(
     bring_up_to_date(project, span, asset or ())
 
 
-def bring_up_to_date(project: "Project", years: Sequence[int] | None = None, targets: Collection[str] = ()) -> None:
+def bring_up_to_date(project: Project, years: Sequence[int] | None = None, targets: Collection[str] = ()) -> None:
     """Run, and tell the user how it went."""
     from tapeline.graph.run import materialize
 

@@ -33,7 +33,7 @@ class DaskCluster:
         with self._connect() as client:
             yield _Job(self, client, function).workers
 
-    def _connect(self) -> "Client":
+    def _connect(self) -> Client:
         require_extra("cluster", "[compute] scheduler", "distributed")
         from distributed import Client
 
@@ -52,7 +52,7 @@ class DaskCluster:
 class _Job:
     """One function on the cluster. Dask runs a lost worker's chunks again on another."""
 
-    def __init__(self, cluster: DaskCluster, client: "Client", function: Callable[[Any], Any]) -> None:
+    def __init__(self, cluster: DaskCluster, client: Client, function: Callable[[Any], Any]) -> None:
         from tapeline.cluster.parcels import pack
 
         self._cluster, self._client = cluster, client
@@ -84,7 +84,7 @@ class _Job:
             future = self._client.submit(_checked_run(), *arguments, key=f"{self._name}-{uuid4().hex}")
         return lambda: self._wait(future)
 
-    def _wait(self, future: "Future") -> list[Any]:
+    def _wait(self, future: Future) -> list[Any]:
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         while not done.wait(SECONDS_BETWEEN_LOOKS):

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx2
 
@@ -18,9 +18,6 @@ from tapeline.errors import TapelineError
 from tapeline.filings.source import MAX_FILE_BYTES, MEGABYTE, UnusableFiling
 from tapeline.progress import say
 from tapeline.settings.edgar import Edgar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 ATTEMPTS = 3
 FIRST_BACKOFF_SECONDS = 0.5
@@ -74,7 +71,7 @@ class EdgarClient:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def get(self, path: str, parse: Callable[[bytes], Result], limit: int = MAX_FILE_BYTES) -> Result:
+    def get[Result](self, path: str, parse: Callable[[bytes], Result], limit: int = MAX_FILE_BYTES) -> Result:
         """The parsed body at `path`. `parse` raises ValueError or UnusableFiling for a body that is not what was asked
         for, which is then a failed attempt like any other.
         """
@@ -97,7 +94,9 @@ class EdgarClient:
         self._last_failure = cause
         raise Unavailable(cause)
 
-    def map(self, fetch: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result | Unavailable]:
+    def map[Item, Result](
+        self, fetch: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result | Unavailable]:
         """Each item's result in order, or why there is none."""
 
         def attempt(item: Item) -> Result | Unavailable:

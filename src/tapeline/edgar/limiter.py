@@ -22,7 +22,7 @@ class Limiter:
     requests_per_second: float
 
     @classmethod
-    def for_site(cls, url: str, requests_per_second: float) -> "Limiter":
+    def for_site(cls, url: str, requests_per_second: float) -> Limiter:
         folder = user_cache_path("tapeline") / "edgar" / re.sub(r"[^\w.]", "_", urlsplit(url).netloc)
         folder.mkdir(parents=True, exist_ok=True)
         return cls(folder, requests_per_second)
@@ -54,5 +54,5 @@ class Limiter:
     def _read(self, name: str) -> float:
         try:
             return float((self.folder / name).read_text())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return 0.0

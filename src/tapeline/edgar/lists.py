@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 from xml.etree import ElementTree
 from zoneinfo import ZoneInfo
 
@@ -23,8 +23,6 @@ from tapeline.filings.source import UnusableFiling, gunzip
 from tapeline.ingest.index import form_families
 from tapeline.time_zone import NEW_YORK
 from tapeline.warehouse.tables.edgar import EDGAR_LISTINGS
-
-Parsed = TypeVar("Parsed")
 
 FEED_PAGE = 100
 FEED_DEPTH = 5100
@@ -47,7 +45,7 @@ def today() -> date:
     return datetime.now(ZoneInfo(NEW_YORK)).date()
 
 
-def _parser(parse: Callable[[bytes], Parsed]) -> Callable[[bytes], Parsed]:
+def _parser[Parsed](parse: Callable[[bytes], Parsed]) -> Callable[[bytes], Parsed]:
     """A body of another shape, such as an outage page sent with 200, is a failed request and never an empty list."""
 
     @wraps(parse)

@@ -28,12 +28,12 @@ OPTIONS = ("model", "windows", "estimation", "min_estimation_days", "price_scree
 
 
 def event_study(
-    events: "pl.DataFrame | pd.DataFrame",
-    prices: "pl.DataFrame | pd.DataFrame",
+    events: pl.DataFrame | pd.DataFrame,
+    prices: pl.DataFrame | pd.DataFrame,
     *,
     by: str | None = None,
     benchmark: str = "SPY",
-    factors: "pl.DataFrame | pd.DataFrame | None" = None,
+    factors: pl.DataFrame | pd.DataFrame | None = None,
     trading_days: Sequence[date] | pl.Series | None = None,
     **options: Any,
 ) -> Study:

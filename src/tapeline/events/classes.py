@@ -102,7 +102,7 @@ class Classes:
         size = self.sample["size"].to_numpy()
         month = codes(self.sample["day0"].dt.truncate("1mo").to_physical())
         is_large = self.sample.height > MOST_EVENTS_WITH_MONTH_COLUMNS
-        months = [] if is_large else [indicators(month, month.max() + 1)]
+        months = [] if is_large else [indicators(month, int(month.max()) + 1)]
         controls = np.column_stack([np.nan_to_num(size), np.isnan(size), *months])
         controls = controls[:, np.ptp(controls, axis=0) > 0]
         given = np.hstack([self.x, controls - controls.mean(axis=0), self._values(OUTCOMES)])

@@ -56,7 +56,7 @@ class Design:
     """NaN on a day that lacks any series, which so drops out of every fit."""
 
     @classmethod
-    def of(cls, model: Model, panel: Panel) -> "Design":
+    def of(cls, model: Model, panel: Panel) -> Design:
         size = len(panel.days)
         series = {name: panel.common.get(name, np.full(size, np.nan)) for name in model.needs}
         less = series[model.less] if model.less else np.zeros(size)
@@ -97,7 +97,7 @@ class Fit:
     def dof(self) -> Ints:
         return self.estimation_days - self.coefficients.shape[1]
 
-    def of(self, rows: Ints) -> "Fit":
+    def of(self, rows: Ints) -> Fit:
         """The fits of some of the events."""
         own: dict[str, Any] = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         return replace(self, **own)

@@ -36,7 +36,7 @@ class Shown:
             "-class" * ("-" in self.study)
         )
 
-    def rows(self, table: "pl.DataFrame") -> "pl.DataFrame":
+    def rows(self, table: pl.DataFrame) -> pl.DataFrame:
         """Its part of a table, with the classes in order."""
         import polars as pl
 
@@ -81,7 +81,7 @@ def shown_studies(warehouse: Warehouse, settings: Settings) -> Iterator[Shown]:
     yield from of_rubrics("paragraph")
 
 
-def side_by_side(rows: "pl.DataFrame", on: str, index: Sequence[str] = ("label",)) -> "pl.DataFrame":
+def side_by_side(rows: pl.DataFrame, on: str, index: Sequence[str] = ("label",)) -> pl.DataFrame:
     """One row per `index`. Every other column comes once for each value of `on`, named like car_estimate."""
     wide = rows.select(index).unique(maintain_order=True)
     for (name,), part in rows.drop({"study", "dimension"} - {*index}, strict=False).group_by(on, maintain_order=True):

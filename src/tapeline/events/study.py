@@ -34,10 +34,10 @@ class Study:
         self.labels: list[str] = cast(pl.Enum, events["label"].dtype).categories.to_list()
         self._outcomes: dict[Window, pl.DataFrame] = {}
 
-    def with_rules(self, **changes: Any) -> "Study":
+    def with_rules(self, **changes: Any) -> Study:
         return Study(self.panel, self.events, self.rules.model_copy(update=changes), self.news)
 
-    def with_events(self, events: pl.DataFrame) -> "Study":
+    def with_events(self, events: pl.DataFrame) -> Study:
         return Study(self.panel, events, self.rules, self.news)
 
     @cached_property

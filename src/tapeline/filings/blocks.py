@@ -65,7 +65,7 @@ class Block:
         # Colour or size alone can set off a heading in sentence case.
         return is_title_case(text) or (text[0].isupper() and text[-1].isalpha() and (self.words <= 6 or self.size > 12))
 
-    def after(self, offset: int) -> "Block":
+    def after(self, offset: int) -> Block:
         """What is left once a heading that runs into it is cut off."""
         text = self.text[offset:].lstrip(" .:-–—")
         lead = max(self.lead - (len(self.text) - len(text)), 0)

@@ -134,5 +134,5 @@ def cover_date(text: str, year: int | None = None) -> date | None:
     month_and_day = named + [number for number in numbers if number <= 31]
     try:
         return date(year, month_and_day[0], month_and_day[1]) if year else None
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return None

@@ -41,7 +41,7 @@ class CydFacts:
     flags: dict[str, bool] = field(default_factory=dict)
 
 
-def read_cyd(markup: bytes, tree: "LexborHTMLParser") -> CydFacts:
+def read_cyd(markup: bytes, tree: LexborHTMLParser) -> CydFacts:
     """Find the tags, following each text block through its chain of continuations."""
     facts = CydFacts()
     declared = _PREFIX.search(markup, 0, 65536)
@@ -61,7 +61,7 @@ def read_cyd(markup: bytes, tree: "LexborHTMLParser") -> CydFacts:
     return facts
 
 
-def _flag(fact: "LexborNode") -> bool | None:
+def _flag(fact: LexborNode) -> bool | None:
     """A flag usually wraps a sentence, and its value is in the name of its format: ixt:fixed-true."""
     transform = (fact.attrs.get("format") or "").lower()
     if transform.endswith(("true", "false")):

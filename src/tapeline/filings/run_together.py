@@ -35,7 +35,7 @@ def split_current_report(blocks: list[Block]) -> list[Block]:
 def without_bullets(blocks: list[Block]) -> list[Block] | None:
     """For a report whose headings are all list entries. None if no entry names an item."""
     bare = [block.after(2) if block.text[0] in BULLETS and _ITEM.match(block.text, 2) else block for block in blocks]
-    return bare if any(map(is_not, bare, blocks)) else None
+    return bare if any(map(is_not, bare, blocks, strict=False)) else None
 
 
 def split_at_missing(blocks: list[Block], outline: Outline, family: Family) -> list[Block] | None:

@@ -17,7 +17,7 @@ IN_BATCH = "accession IN (SELECT accession FROM batch)"
 GONE = "fiscal_year IN $years AND accession NOT IN (SELECT accession FROM kept)"
 
 
-def pending_filings(step: Step, tables: Sequence[Table], wanted: str, done: str, **values: Any) -> "pl.DataFrame":
+def pending_filings(step: Step, tables: Sequence[Table], wanted: str, done: str, **values: Any) -> pl.DataFrame:
     """The rows of `wanted` that match none of `done`, both SELECTs. Filings no longer wanted leave `tables`."""
     with step.warehouse.transaction() as transaction:
         kept = transaction.read(wanted, **values)
@@ -29,7 +29,7 @@ def pending_filings(step: Step, tables: Sequence[Table], wanted: str, done: str,
     return pending
 
 
-def store_filings(step: Step, tables: Sequence[Table], frames: Sequence["pl.DataFrame"], batch: "pl.DataFrame") -> None:
+def store_filings(step: Step, tables: Sequence[Table], frames: Sequence[pl.DataFrame], batch: pl.DataFrame) -> None:
     """Make `frames` all that `tables` hold of the filings in `batch`, in one transaction."""
     with step.warehouse.transaction() as transaction:
         for table, rows in zip(tables, frames, strict=True):
@@ -41,7 +41,7 @@ def update_by_filing(
     tables: Sequence[Table],
     texts: str,
     method: str,
-    compute: Callable[["pl.DataFrame"], Sequence["pl.DataFrame"]],
+    compute: Callable[[pl.DataFrame], Sequence[pl.DataFrame]],
     **values: Any,
 ) -> None:
     """Compute rows from the sections of filings that are new or changed, and delete those of filings that have gone.

@@ -67,13 +67,13 @@ def run_node(node: Node, project: Project, years: list[int] | None, resources: A
     return Outcome(recomputed, step, summaries, offenders)
 
 
-def _summary(transaction: "Transaction", table: Table, by_year: bool) -> Summary:
+def _summary(transaction: Transaction, table: Table, by_year: bool) -> Summary:
     year = "fiscal_year" if by_year else "0"
     counts = dict(transaction.execute(f"SELECT {year} AS year, count(*) FROM {table.name} GROUP BY year"))
     return Summary(sum(counts.values()), counts, _first_rows(transaction, f"FROM {table.name}"))
 
 
-def _first_rows(transaction: "Transaction", select: str) -> Rows:
+def _first_rows(transaction: Transaction, select: str) -> Rows:
     shown = (
         f"SELECT left(COLUMNS(*)::VARCHAR, {SHOWN_CHARACTERS}) FROM (SELECT * FROM (\n{select}\n) LIMIT {SHOWN_ROWS})"
     )

@@ -4,15 +4,12 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tapeline.progress import track
 from tapeline.settings.root import Settings
 from tapeline.warehouse.schema import Table
 from tapeline.warehouse.store import Warehouse
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -34,7 +31,7 @@ class Step:
     def home(self) -> Path:
         return self.warehouse.home
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str, **options: Any
     ) -> Iterator[Result]:
         """`map` in order on the compute resource, showing progress. `options` are those of `parallel_map`."""

@@ -80,7 +80,7 @@ def _execute(project: Project, nodes: Sequence[Node], years: Sequence[int]) -> R
     )
 
 
-def _note_disk_faults(instance: "dg.DagsterInstance") -> list[str]:
+def _note_disk_faults(instance: dg.DagsterInstance) -> list[str]:
     """Collect the errors of events that find no room. Dagster would print each, and abandon the step midway."""
     errors, handle = [], instance.handle_new_event
 
@@ -96,7 +96,7 @@ def _note_disk_faults(instance: "dg.DagsterInstance") -> list[str]:
     return errors
 
 
-def _step_failures(result: "dg.ExecuteInProcessResult") -> Iterator[str]:
+def _step_failures(result: dg.ExecuteInProcessResult) -> Iterator[str]:
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
         if failure.user_failure_data:

@@ -27,7 +27,7 @@ class Stamps:
     stored: dict[tuple[str, int], str]
 
     @classmethod
-    def read(cls, project: Project) -> "Stamps":
+    def read(cls, project: Project) -> Stamps:
         with project.warehouse.transaction() as transaction:
             revisions = transaction.execute("SELECT name, revision FROM meta.revisions")
             stored = transaction.execute("SELECT asset, fiscal_year, stamp FROM meta.stamps")

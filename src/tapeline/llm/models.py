@@ -76,15 +76,15 @@ _CUTOFFS = {
 }
 
 
-def training_cutoff(annotator: "Annotator") -> date | None:
+def training_cutoff(annotator: Annotator) -> date | None:
     """The last day that the model may have read about, from the settings or the vendor; None when unknown."""
     return annotator.training_cutoff or _CUTOFFS.get(annotator.model)
 
 
-def key_variable(annotator: "Annotator") -> str | None:
+def key_variable(annotator: Annotator) -> str | None:
     return annotator.key_env or PROVIDERS[annotator.provider].key_env
 
 
-def has_key(annotator: "Annotator") -> bool:
+def has_key(annotator: Annotator) -> bool:
     variable = key_variable(annotator)
     return variable is None or bool(os.environ.get(variable, "").strip())

@@ -82,7 +82,7 @@ def read_answer(text: str, allowed: Mapping[str, Sequence[str]]) -> Answer:
     try:
         # A server that does not enforce the schema may fence the object or talk around it.
         reply = json.loads(text[text.find("{") : text.rfind("}") + 1])
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError("the reply is not a JSON object") from None
     labels = []
     for dimension, values in allowed.items():

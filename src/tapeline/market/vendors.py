@@ -79,7 +79,7 @@ def _says_not_found(reply: Any) -> bool:
     try:
         chart = reply.json()["chart"]
         return bool(chart["error"]["code"] == "Not Found" if chart["error"] else "timestamp" not in chart["result"][0])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return False
 
 
@@ -102,7 +102,7 @@ def tiingo(base_url: str) -> Vendor:
                 return None
             if reply.status_code == 200 and isinstance(body, list):
                 return read_layout(json_sheet(Path(ticker), body)).select(BAR_COLUMNS) if body else None
-        except (ValueError, LookupError, TypeError, AttributeError, TapelineError):
+        except ValueError, LookupError, TypeError, AttributeError, TapelineError:
             pass
         raise FetchError(f"Tiingo gave no prices (HTTP {reply.status_code})")
 

@@ -40,7 +40,7 @@ class Digest(BaseModel):
     sha256: str
 
     @classmethod
-    def of(cls, path: Path) -> "Digest":
+    def of(cls, path: Path) -> Digest:
         with path.open("rb") as file:
             return cls(bytes=path.stat().st_size, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from tapeline.settings.root import Settings
 from tapeline.warehouse.store import Warehouse
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Row = dict[str, Any]
-AnyBlock = TypeVar("AnyBlock", bound="Block")
 
 SIMULATED = "(simulated data)"
 
@@ -89,7 +88,7 @@ class Col:
     """The column that holds an accession, whose page the cell opens."""
     issuer: str | None = None
     """The column that holds a CIK, whose page the cell opens."""
-    listing: "Callable[[Row], Listing | None] | None" = None
+    listing: Callable[[Row], Listing | None] | None = None
     """For a count, the filings that it counts."""
     total: bool = False
     """Give the named column's sum under the last row."""
@@ -115,7 +114,7 @@ class DataTable(Block):
     name: str
     """The stem of its files in report/tables/."""
     title: str
-    rows: "pl.DataFrame"
+    rows: pl.DataFrame
     columns: Sequence[Col]
     notes: str = ""
     """What lets the table stand alone: the sample, the units and the errors."""
@@ -125,7 +124,7 @@ class DataTable(Block):
 class Chart(Block):
     name: str
     title: str
-    draw: Callable[["Figure"], object]
+    draw: Callable[[Figure], object]
     """Draws on a styled, empty figure. Colours "C0", "C1", ... and `charts.INK` read well on light and dark."""
     notes: str = ""
     height: float = 3.4
@@ -161,7 +160,7 @@ def limits(*items: str | int | None) -> list[Block]:
     return [Heading("Limits"), Bullets([item for item in items if item and isinstance(item, str)])]
 
 
-def marked(block: AnyBlock) -> AnyBlock:
+def marked[AnyBlock: Block](block: AnyBlock) -> AnyBlock:
     """A table or chart that says, wherever it is copied to, that its data are simulated."""
     import polars as pl
 

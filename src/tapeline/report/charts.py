@@ -59,7 +59,7 @@ def dot_height(places: int) -> float:
     return 1.0 + 0.21 * places
 
 
-def dot_plot(figure: "Figure", rows: "pl.DataFrame", xlabel: str) -> "Axes":
+def dot_plot(figure: Figure, rows: pl.DataFrame, xlabel: str) -> Axes:
     """A line for each `place`, with a point at the `value` of each `series`, in the order of the rows."""
     axes, places = figure.subplots(), {name: n for n, name in enumerate(rows["place"].unique(maintain_order=True))}
     series = rows.partition_by("series", maintain_order=True)

@@ -31,7 +31,7 @@ def data_script(name: str, as_json: str) -> str:
     return f'receive("{name}", {escaped});\n'
 
 
-def json_lines(rows: "pl.DataFrame") -> "pl.Series":
+def json_lines(rows: pl.DataFrame) -> pl.Series:
     """Each row as a JSON array, which is half the size of an object."""
     import polars as pl
 
@@ -43,7 +43,7 @@ def json_table(columns: str, lines: str) -> str:
     return f'{{"columns": {columns}, "rows": [\n{lines}]}}'
 
 
-def json_object(rows: "pl.DataFrame", **facts: Any) -> str:
+def json_object(rows: pl.DataFrame, **facts: Any) -> str:
     """Plain values, and under "table" a frame."""
     table = json_table(json.dumps(rows.columns), ",\n".join(json_lines(rows).to_list()))
     return f'{json.dumps(facts)[:-1]}, "table": {table}}}'

@@ -115,7 +115,7 @@ def _select(part: str, *, of_batch: bool) -> str:
     return f"WITH filed AS ({filed}) {_PARTS[part].replace('{text}', 'text' if of_batch else 'NULL')}"
 
 
-def _digests(warehouse: Warehouse, values: dict[str, Any]) -> "pl.DataFrame":
+def _digests(warehouse: Warehouse, values: dict[str, Any]) -> pl.DataFrame:
     """Each issuer, the line that its file should end with, and the work of writing it."""
     import polars as pl
 
@@ -142,7 +142,7 @@ def _ends_with(path: Path, end: str) -> bool:
         return False
 
 
-def _contents(warehouse: Warehouse, batch: "pl.DataFrame", values: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+def _contents(warehouse: Warehouse, batch: pl.DataFrame, values: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     import polars as pl
 
     tables = {}

@@ -31,7 +31,7 @@ def latex_table(table: DataTable) -> str:
     heads = [_heading(c.title, width, kind) for c, width, kind in zip(table.columns, widths, kinds, strict=True)]
 
     def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(_cell, cells, widths, longest)) + r" \\"
+        return " & ".join(map(_cell, cells, widths, longest, strict=False)) + r" \\"
 
     parts = list(_pages(body, widths, PAGE - len(table.notes) // LINE))
     lines = [r"% Needs \usepackage{booktabs}, and \usepackage{graphicx} to fit a wide table to the page"]

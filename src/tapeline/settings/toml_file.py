@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
 from pydantic import model_validator as validator
@@ -46,8 +46,6 @@ FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 FilePaths = Annotated[tuple[FilePath, ...], BeforeValidator(one_or_many)]
 
-S = TypeVar("S", bound=Section)
-
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
@@ -61,7 +59,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise TapelineError(f"{path}: not valid TOML: {error}{hint}") from error
 
 
-def validate(model: type[S], values: dict[str, Any], source: Path) -> S:
+def validate[S: Section](model: type[S], values: dict[str, Any], source: Path) -> S:
     """Check `values`, which were read from the file `source`."""
     try:
         return model.model_validate(values, context=source.parent.resolve())

@@ -5,7 +5,7 @@ A study brings its own features and learners; `folds` has the splitters.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -23,18 +23,15 @@ class Predictor(Protocol):
     def predict(self, x: Floats, /) -> Floats: ...
 
 
-Model = TypeVar("Model", bound=Predictor)
-
-
 @dataclass(frozen=True)
-class CrossFit(Generic[Model]):
+class CrossFit[Model: Predictor]:
     models: list[Mapping[str, Model]]
     """Each fold's models, by family."""
     scores: dict[str, Floats]
     """Each family's out-of-sample score of every row; NaN for a row in no test set."""
 
 
-def cross_fit(
+def cross_fit[Model: Predictor](
     fit: Callable[[tuple[Floats, Floats]], Mapping[str, Model]],
     x: Floats,
     y: Floats,

@@ -40,7 +40,7 @@ class Estimates:
 
 
 def two_sided(t: ArrayLike, df: ArrayLike) -> Floats:
-    return 2 * stdtr(df, -np.abs(t))
+    return 2 * stdtr(df, -np.abs(np.asarray(t)))
 
 
 def codes(*labels: ArrayLike) -> Ints:

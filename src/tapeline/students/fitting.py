@@ -97,7 +97,7 @@ def _regress(dimension: Dimension, design: sparse.csr_array, texts: pl.DataFrame
     level, weights = labelled["level"].to_numpy(), labelled["weight"].to_numpy()
 
     def coefficients(rows: NDArray[np.bool_], y: NDArray) -> NDArray[np.float64]:
-        model = LogisticRegression(C=fit.c, max_iter=2_000).fit(x[rows], y[rows], sample_weight=weights[rows])
+        model = LogisticRegression(alpha=1 / fit.c, max_iter=2_000).fit(x[rows], y[rows], sample_weight=weights[rows])
         return np.vstack([(model.coef_ * scale).T, model.intercept_])
 
     if dimension.kind == "ordinal":

@@ -54,7 +54,7 @@ def read_together(batch: Sequence[Path], fields: Sequence[Field]) -> tuple[tuple
         if cells.height != sum(counts) or not plain or any(cells[str(i)].dtype != dtype for i, dtype in plain.items()):
             return None
         table = typed(sheet, fields)
-    except (OSError, ValueError, TapelineError):
+    except OSError, ValueError, TapelineError:
         return None
     if any(table[field.name].has_nulls() for field in fields if field.required):  # it may be a file's row of totals
         return None

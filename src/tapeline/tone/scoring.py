@@ -68,7 +68,7 @@ class Lexicon:
     matching: str = "words"
 
     @classmethod
-    def read(cls, sources: Sources, matching: str = "words") -> "Lexicon":
+    def read(cls, sources: Sources, matching: str = "words") -> Lexicon:
         if matching not in SPLITTERS:
             raise TapelineError(f"unknown matching '{matching}'; {did_you_mean(matching, SPLITTERS)}")
         return cls(read_dictionaries(sources), matching)

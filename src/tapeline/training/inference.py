@@ -43,7 +43,8 @@ def int8_scorer(folder: Path, max_tokens: int) -> Scorer:
     def score(texts: Sequence[str]) -> Logits:
         order = np.argsort([-len(text) for text in texts])
         with ThreadPoolExecutor(cpu_count()) as pool:
-            return np.array(list(pool.map(score_one, (texts[row] for row in order))), np.float64)[order.argsort()]
+            logits = list(pool.map(score_one, (texts[row] for row in order.tolist())))
+        return np.array(logits).astype(np.float64)[order.argsort()]
 
     return score
 

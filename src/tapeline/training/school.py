@@ -120,7 +120,7 @@ class School:
         found = {"max_tokens": model.tokenizer.model_max_length, "is_int8": student.int8 and self._int8(model, draft)}
         return replace(draft, record=draft.record.model_copy(update=found))
 
-    def _int8(self, model: "Classifier", draft: TrainedStudent) -> bool:
+    def _int8(self, model: Classifier, draft: TrainedStudent) -> bool:
         from tapeline.training.quantizing import try_int8
 
         texts = self.lesson.texts.filter(pl.col("split").is_in(["train", "calibration"])).sort("split", "unit_id")

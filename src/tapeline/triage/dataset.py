@@ -41,12 +41,12 @@ class Dataset:
             x[:, column] = features[name].model_input() if name in features else absent
         return x
 
-    def where(self, keep: pl.Expr) -> "Dataset":
+    def where(self, keep: pl.Expr) -> Dataset:
         rows = self.events.with_columns(_keep=keep)["_keep"].to_numpy()
         groups = {name: [replace(f, values=f.values[rows]) for f in group] for name, group in self.groups.items()}
         return Dataset(self.events.filter(rows), groups, self.design)
 
-    def without(self, group: str) -> "Dataset":
+    def without(self, group: str) -> Dataset:
         return replace(self, groups={name: features for name, features in self.groups.items() if name != group})
 
 

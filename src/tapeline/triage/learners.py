@@ -28,7 +28,7 @@ def _logistic(x: Floats, y: Floats, flag: Floats) -> Logistic:
     scaled = (x - centre) / spread
     terms = np.hstack([scaled, scaled * SLOPE_CHANGE[(x @ flag > 0).astype(np.intp)]])
     # A graded outcome is a row that is partly a success and partly a failure.
-    fitted = LogisticRegression(C=0.03, solver="newton-cholesky", tol=1e-3).fit(
+    fitted = LogisticRegression(alpha=1 / 0.03, solver="newton-cholesky", tol=1e-3).fit(
         np.vstack([terms, terms]), np.repeat([1, 0], len(y)), sample_weight=np.r_[y, 1 - y] + 1e-6
     )
     shared, change = np.split(fitted.coef_[0], 2)
@@ -148,7 +148,7 @@ def fit_calibrator(method: str, scores: Floats, outcome: Flags) -> Calibrator:
         return Calibrator(steps.X_thresholds_, steps.y_thresholds_)
     clipped = np.clip(scores, 0.002, 0.998)
     with _THREADS.limit(limits=1):
-        fitted = LogisticRegression(C=100).fit(np.log(clipped / (1 - clipped))[:, None], outcome)
+        fitted = LogisticRegression(alpha=0.01).fit(np.log(clipped / (1 - clipped))[:, None], outcome)
     grid = np.linspace(-6, 6, 121)
     slope = fitted.coef_[0, 0]
     if slope <= 0:  # the scores have said nothing so far, and a falling curve would turn the ranking over

@@ -117,7 +117,7 @@ class Ranker:
         return credit
 
     @classmethod
-    def from_plain(cls, stored: dict[str, Any]) -> "Ranker":
+    def from_plain(cls, stored: dict[str, Any]) -> Ranker:
         members = [(Trees if "roots" in member else Logistic)(**_arrays(member)) for member in stored["members"]]
         return cls(Preparation(**_arrays(stored["prepare"])), members)
 
@@ -133,5 +133,5 @@ class Calibrator:
         return np.interp(scores, self.scores, self.probabilities)
 
     @classmethod
-    def from_plain(cls, stored: dict[str, Any]) -> "Calibrator":
+    def from_plain(cls, stored: dict[str, Any]) -> Calibrator:
         return cls(**_arrays(stored))

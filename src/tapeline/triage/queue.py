@@ -47,7 +47,7 @@ def band(row: dict) -> str:
     return "–" if low is None else f"{low:.0%}–{high:.0%}"
 
 
-def as_text(rows: "pl.DataFrame", *, simulated: bool) -> str:
+def as_text(rows: pl.DataFrame, *, simulated: bool) -> str:
     """The rows of QUEUE for a terminal: a short block for each filing, so that its link is never cut."""
     lines = [f"8-Ks to read before the open on {rows['entry_date'][0]}{' (simulated data)' * simulated}"]
     for row in rows.iter_rows(named=True):

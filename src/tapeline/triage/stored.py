@@ -30,7 +30,7 @@ class StoredModel:
         return json.dumps(asdict(self), default=lambda array: array.tolist(), separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str) -> "StoredModel":
+    def from_json(cls, text: str) -> StoredModel:
         plain = cls(**(stored := json.loads(text)))
         return replace(
             plain,

@@ -91,7 +91,7 @@ class Errors:
     """Shape (6, 5), by `_cell`."""
 
     @classmethod
-    def of(cls, errors: Floats, trailing: Floats, with_earnings: Flags) -> "Errors":
+    def of(cls, errors: Floats, trailing: Floats, with_earnings: Flags) -> Errors:
         thirds = np.quantile(trailing, [1 / 3, 2 / 3])
         cell = _cell(thirds, trailing, with_earnings)
         cells = (errors[cell == number] for number in range(6))

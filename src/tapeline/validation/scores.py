@@ -43,7 +43,7 @@ class Scale:
     is_ordinal: bool = False
 
     @classmethod
-    def of(cls, dimension: Dimension) -> "Scale":
+    def of(cls, dimension: Dimension) -> Scale:
         return cls(tuple(dimension.values), dimension.kind == "ordinal")
 
     def positions(self, labels: pl.Series) -> NDArray[np.int64]:
@@ -176,7 +176,9 @@ def _overall(tables: Floats, units: pl.DataFrame, metrics: Callable[[Floats], Ma
     scores = []
     for name, values in metrics(tables).items():
         ends = np.concatenate([_interval(values), limits[name]])
-        scores.append(Score(name, *_numbers(values[0], np.fmin.reduce(ends), np.fmax.reduce(ends)), len(units)))
+        scores.append(
+            Score(name, *_numbers(values[0], float(np.fmin.reduce(ends)), float(np.fmax.reduce(ends))), len(units))
+        )
     return scores
 
 

@@ -39,7 +39,7 @@ class Table:
         """The columns as CREATE TABLE takes them. Keys are left to the writer: DuckDB's indexes slow every load."""
         return ", ".join(f'"{column.name}" {column.type}' for column in self.columns)
 
-    def frame(self, rows: Iterable[Mapping[str, Any] | Sequence[Any]] = ()) -> "pl.DataFrame":
+    def frame(self, rows: Iterable[Mapping[str, Any] | Sequence[Any]] = ()) -> pl.DataFrame:
         """Rows, as dicts or as tuples in column order, with this table's types. No rows gives the empty table."""
         import polars as pl
 

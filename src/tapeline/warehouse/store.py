@@ -71,7 +71,7 @@ class Warehouse:
             yield
 
     @contextmanager
-    def transaction(self) -> Iterator["Transaction"]:
+    def transaction(self) -> Iterator[Transaction]:
         """All of the block's writes, or none. Every other process waits meanwhile, so compute outside it."""
         from tapeline.warehouse.transaction import Transaction
 
@@ -96,15 +96,15 @@ class Warehouse:
         with self.lock("live", thread_local=False), self._open() as connection:  # a lease ends on its timer's thread
             yield connection
 
-    def read(self, sql: str, /, **values: Any) -> "pl.DataFrame":
+    def read(self, sql: str, /, **values: Any) -> pl.DataFrame:
         with self.transaction() as transaction:
             return transaction.read(sql, **values)
 
-    def replace(self, table: Table, rows: "pl.DataFrame | str", /, where: str = "true", **values: Any) -> None:
+    def replace(self, table: Table, rows: pl.DataFrame | str, /, where: str = "true", **values: Any) -> None:
         with self.transaction() as transaction:
             transaction.replace(table, rows, where, **values)
 
-    def replace_all(self, parts: Mapping[Table, Iterable["pl.DataFrame"]], where: str = "true") -> None:
+    def replace_all(self, parts: Mapping[Table, Iterable[pl.DataFrame]], where: str = "true") -> None:
         """The same for several tables in one transaction, each from any number of frames."""
         import polars as pl
 

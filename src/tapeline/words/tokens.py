@@ -55,7 +55,7 @@ def stems(words: pl.Series) -> pl.Series:
     return pl.Series(words.name, SnowballStemmer("english").stem_words(words.to_list()), dtype=pl.String)
 
 
-def count_words(texts: Texts, split: Splitter = letters) -> tuple["csr_array", pl.Series]:
+def count_words(texts: Texts, split: Splitter = letters) -> tuple[csr_array, pl.Series]:
     """How often each text (row) has each word (column), and the words in sorted order."""
     from scipy.sparse import csr_array
 

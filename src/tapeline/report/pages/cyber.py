@@ -134,7 +134,7 @@ def _of_sample(row: Row) -> Listing | None:
     return Listing(f"{row['sample']}: {row['fate']}", query, {"sample": row["sample"], "fate": row["fate"]})
 
 
-def _ends_table(scores: "pl.DataFrame", labels: str) -> DataTable:
+def _ends_table(scores: pl.DataFrame, labels: str) -> DataTable:
     ranked = (
         scores.drop_nulls("specificity").sort("specificity", "accession", descending=True).with_row_index("rank", 1)
     )
@@ -167,7 +167,7 @@ COUNTS = (Col("N", "observations", ","), Col("Issuers", "issuers", ","))
 RESULT = Col("Result", _result, is_text=True)
 
 
-def _summary(tests: "pl.DataFrame", labels: str) -> DataTable:
+def _summary(tests: pl.DataFrame, labels: str) -> DataTable:
     import polars as pl
 
     main = [h.name for h in HYPOTHESES if h not in hypotheses.BENCHMARKS]
@@ -180,7 +180,7 @@ def _summary(tests: "pl.DataFrame", labels: str) -> DataTable:
     return DataTable("cyber-validity", "Does cyber specificity mean something?", rows, columns, notes, headline=True)
 
 
-def _score_tables(years: "pl.DataFrame", category: str, specificity: str) -> Iterator[DataTable]:
+def _score_tables(years: pl.DataFrame, category: str, specificity: str) -> Iterator[DataTable]:
     year = Col("Fiscal year", "fiscal_year", is_text=True)
     columns = [
         year,
@@ -200,7 +200,7 @@ def _score_tables(years: "pl.DataFrame", category: str, specificity: str) -> Ite
     yield DataTable("cyber-categories", "What Item 1C is about", years, [year, *shares], notes)
 
 
-def _tag_table(tags: "pl.DataFrame", labels: str) -> DataTable:
+def _tag_table(tags: pl.DataFrame, labels: str) -> DataTable:
     columns = [
         Col("Subject", lambda row: f"{row['subject']} ({row['unit']})", is_text=True),
         Col("Both", "tag_and_label", ","),
@@ -216,7 +216,7 @@ def _tag_table(tags: "pl.DataFrame", labels: str) -> DataTable:
     return DataTable("cyber-tags", "The categories against the filer's own cyd tags", tags, columns, notes)
 
 
-def _test_tables(tests: "pl.DataFrame", settings: Settings, labels: str) -> Iterator[DataTable]:
+def _test_tables(tests: pl.DataFrame, settings: Settings, labels: str) -> Iterator[DataTable]:
     from tapeline.events.models import MODELS
 
     def table(name: str, title: str, shown: Sequence[Hypothesis], notes: str) -> DataTable:
@@ -267,7 +267,7 @@ def _charts(warehouse: Warehouse, _: Settings) -> Iterator[Chart]:
         yield Chart("cyber-groups", "Specificity by size and boilerplate", lambda f: _scatter(f, scores), notes)
 
 
-def _scatter(figure: "Figure", scores: "pl.DataFrame") -> None:
+def _scatter(figure: Figure, scores: pl.DataFrame) -> None:
     import polars as pl
 
     by_size, by_boilerplate = figure.subplots(1, 2, sharey=True)
@@ -283,7 +283,7 @@ def _scatter(figure: "Figure", scores: "pl.DataFrame") -> None:
     figure.legend(loc="outside upper center", ncols=len(groups))
 
 
-def _checklist_table(found: "pl.DataFrame", filings: int, labels: str) -> DataTable:
+def _checklist_table(found: pl.DataFrame, filings: int, labels: str) -> DataTable:
     import polars as pl
 
     rows = pl.DataFrame({"feature": list(FEATURES)}).join(found, on="feature", how="left", maintain_order="left")
@@ -300,7 +300,7 @@ def _checklist_table(found: "pl.DataFrame", filings: int, labels: str) -> DataTa
     )
 
 
-def _sample_table(samples: "pl.DataFrame") -> DataTable:
+def _sample_table(samples: pl.DataFrame) -> DataTable:
     columns = [
         Col("Sample", "sample", is_text=True),
         Col("Kept, or why not", "fate", is_text=True),
@@ -310,7 +310,7 @@ def _sample_table(samples: "pl.DataFrame") -> DataTable:
     return DataTable("cyber-samples", "What enters the tests", samples, columns, notes)
 
 
-def _record_tables(data: "dict[str, pl.DataFrame]") -> Iterator[DataTable]:
+def _record_tables(data: dict[str, pl.DataFrame]) -> Iterator[DataTable]:
     if data["context"].height:
         columns = [
             Col("Year", "year", is_text=True),

@@ -112,7 +112,7 @@ def _method_section(rules: EventStudy) -> Iterator[Block]:
     yield Terms(list(items.items()))
 
 
-def _limits(warehouse: Warehouse, studies: Sequence[Shown], reactions: "pl.DataFrame") -> list[Block]:
+def _limits(warehouse: Warehouse, studies: Sequence[Shown], reactions: pl.DataFrame) -> list[Block]:
     events = event_counts(warehouse)
     validated = warehouse.read("SELECT rubric, dimension FROM label_status WHERE status = 'validated'").rows()
     means = reactions.filter(specification="means", clustering="firm", outcome="car")
@@ -167,9 +167,7 @@ def _method(study: Shown, rules: EventStudy) -> str:
     )
 
 
-def _main_table(
-    study: Shown, reactions: "pl.DataFrame", tests: "pl.DataFrame", rules: EventStudy, notes: str
-) -> DataTable:
+def _main_table(study: Shown, reactions: pl.DataFrame, tests: pl.DataFrame, rules: EventStudy, notes: str) -> DataTable:
     means = reactions.filter(specification="means", clustering="firm").drop("specification", "clustering", "versus")
     start, end = rules.windows[0]
     tested = tests.filter(test=rules.test, window_start=start, window_end=end)
@@ -197,7 +195,7 @@ def _main_table(
     )
 
 
-def _variants_table(study: Shown, reactions: "pl.DataFrame", rules: EventStudy, notes: str) -> DataTable:
+def _variants_table(study: Shown, reactions: pl.DataFrame, rules: EventStudy, notes: str) -> DataTable:
     import polars as pl
 
     rows = reactions.filter(pl.col("outcome").is_in(["car", "abs_car"]))
@@ -230,7 +228,7 @@ def _variants_table(study: Shown, reactions: "pl.DataFrame", rules: EventStudy, 
     )
 
 
-def _profile_table(study: Shown, profiles: "pl.DataFrame", notes: str) -> DataTable:
+def _profile_table(study: Shown, profiles: pl.DataFrame, notes: str) -> DataTable:
     columns = [
         CLASS,
         Col("Median CAR", in_points("median_car")),
@@ -252,7 +250,7 @@ def _profile_table(study: Shown, profiles: "pl.DataFrame", notes: str) -> DataTa
     )
 
 
-def _tests_table(study: Shown, tests: "pl.DataFrame") -> DataTable:
+def _tests_table(study: Shown, tests: pl.DataFrame) -> DataTable:
     index = ["window_start", "window_end", "label", "events", "mean_car", "median_car", "share_positive"]
 
     def statistic(test: str) -> Col:
@@ -284,12 +282,12 @@ def _path_charts(warehouse: Warehouse, settings: Settings) -> list[Chart]:
     ]
 
 
-def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
+def _path_chart(study: Shown, paths: pl.DataFrame) -> Chart:
     classes = paths.partition_by("label", maintain_order=True)
     across = min(len(classes), PANELS_PER_ROW)
     down = -(-len(classes) // across)
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
         for number, (axes, rows) in enumerate(zip(grid, classes, strict=False)):
             day = rows["day"].to_numpy()
@@ -314,7 +312,7 @@ def _path_chart(study: Shown, paths: "pl.DataFrame") -> Chart:
     return Chart(study.name("path"), title, draw, notes, height=0.7 + 1.8 * down)
 
 
-def _corrected_table(study: Shown, estimates: "pl.DataFrame", rules: EventStudy) -> DataTable:
+def _corrected_table(study: Shown, estimates: pl.DataFrame, rules: EventStudy) -> DataTable:
     import polars as pl
 
     shared = [
@@ -373,7 +371,7 @@ def _corrected_table(study: Shown, estimates: "pl.DataFrame", rules: EventStudy)
     return DataTable(study.name("corrected"), f"Correction for label error, by {study.by}", wide, columns, notes)
 
 
-def _flow_table(studies: Sequence[Shown], counts: "pl.DataFrame", unclassed: int) -> DataTable:
+def _flow_table(studies: Sequence[Shown], counts: pl.DataFrame, unclassed: int) -> DataTable:
     rows = counts.select("reason").unique(maintain_order=True)
     for study in studies:
         own = study.rows(counts).select("reason", **{study.name("events"): "events"})

@@ -92,7 +92,7 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     )
 
 
-def _sector_table(sectors: "pl.DataFrame") -> DataTable:
+def _sector_table(sectors: pl.DataFrame) -> DataTable:
     def millions(title: str, name: str) -> Col:
         return Col(title, lambda row: shown(row[name] and row[name] / 1e6, ",.2f"))
 
@@ -129,7 +129,7 @@ def _of_sector(row: Row) -> Listing:
     return _in_periods(row["sector"], where, is_total=row["is_total"], sector=row["sector"])
 
 
-def _results(ladder: "pl.DataFrame", assumed: int, rules: Lawsuits) -> Iterator[Block]:
+def _results(ladder: pl.DataFrame, assumed: int, rules: Lawsuits) -> Iterator[Block]:
     rungs = ladder.filter(**{key: value for key, value in HEADLINE.items() if key != "stage"})
     first, last = rungs.row(0, named=True), rungs.row(-1, named=True)
     if last["note"]:
@@ -176,7 +176,7 @@ def _results(ladder: "pl.DataFrame", assumed: int, rules: Lawsuits) -> Iterator[
         yield DataTable(f"lawsuit_rung_{shown_rung.stage}", title, rows, [*design, *METRICS], " ".join(notes))
 
 
-def _draw(rungs: "pl.DataFrame", figure: "Figure") -> None:
+def _draw(rungs: pl.DataFrame, figure: Figure) -> None:
     from tapeline.report.charts import INK
 
     axes, places = figure.subplots(), range(len(rungs))

@@ -106,7 +106,7 @@ def _flow_table(warehouse: Warehouse, name: str, title: str, key: Row) -> DataTa
     )
 
 
-def _in_order(rows: "pl.DataFrame", rubric: Rubric) -> "pl.DataFrame":
+def _in_order(rows: pl.DataFrame, rubric: Rubric) -> pl.DataFrame:
     """As the rubric lists them, with a score after its shares."""
     import polars as pl
 
@@ -117,7 +117,7 @@ def _in_order(rows: "pl.DataFrame", rubric: Rubric) -> "pl.DataFrame":
     return placed.sort("form", dimension, pl.col("estimand") == "score", "place", maintain_order=True).drop("place")
 
 
-def _summary_table(name: str, title: str, rows: "pl.DataFrame", labels: str) -> DataTable:
+def _summary_table(name: str, title: str, rows: pl.DataFrame, labels: str) -> DataTable:
     figures = {"Mean": "mean", "SD": "sd", "Median": "median", "Most": "most"}
     columns = [
         NAME,
@@ -134,7 +134,7 @@ def _summary_table(name: str, title: str, rows: "pl.DataFrame", labels: str) -> 
     return DataTable(f"measures-{name}", title, rows, columns, notes)
 
 
-def _slopes_table(name: str, rubric: Rubric, slopes: "pl.DataFrame", rules: EventStudy, labels: str) -> DataTable:
+def _slopes_table(name: str, rubric: Rubric, slopes: pl.DataFrame, rules: EventStudy, labels: str) -> DataTable:
     import polars as pl
 
     from tapeline.events.models import MODELS
@@ -164,7 +164,7 @@ def _slopes_table(name: str, rubric: Rubric, slopes: "pl.DataFrame", rules: Even
     return DataTable(f"slopes-{name}", title, wide, columns, notes, headline=is_own)
 
 
-def _slopes_chart(table: DataTable, slopes: "pl.DataFrame", labels: str) -> Iterator[Chart]:
+def _slopes_chart(table: DataTable, slopes: pl.DataFrame, labels: str) -> Iterator[Chart]:
     import polars as pl
 
     rows = slopes.filter(outcome="car", controls="none").drop_nulls("estimate")
@@ -175,7 +175,7 @@ def _slopes_chart(table: DataTable, slopes: "pl.DataFrame", labels: str) -> Iter
         series=pl.lit("Without controls"),
     )
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         axes = dot_plot(figure, rows, "Change in CAR for one standard deviation, points")
         axes.hlines(range(len(rows)), rows["ci_low"].to_numpy(), rows["ci_high"].to_numpy(), color="C0", linewidth=1)
         axes.axvline(0, color=INK, linewidth=0.5)

@@ -67,13 +67,13 @@ def blocks(warehouse: Warehouse, settings: Settings) -> Iterator[Block]:
     )
 
 
-def _of_means(summary: "pl.DataFrame") -> "pl.DataFrame":
+def _of_means(summary: pl.DataFrame) -> pl.DataFrame:
     """Without the checks that keep any ordering, and would flatter a count: other errors, or the same sample."""
     is_idle = summary["source"].is_in(OF_THE_SAMPLE) & summary["events"].eq_missing(summary["events"][0])
     return summary.remove(is_idle).remove(source="robustness_inference")
 
 
-def _verdict(study: Shown, summary: "pl.DataFrame") -> Text:
+def _verdict(study: Shown, summary: pl.DataFrame) -> Text:
     made = _of_means(summary).drop_nulls("abs_car_verdict")
     same, close = (made.filter(abs_car_verdict=verdict).height for verdict in ("same", "close"))
     reversals = made.filter(abs_car_verdict="reversed")["variant"]
@@ -86,8 +86,8 @@ def _verdict(study: Shown, summary: "pl.DataFrame") -> Text:
     )
 
 
-def _chart(study: Shown, sizes: "pl.DataFrame") -> Chart:
-    def draw(figure: "Figure") -> None:
+def _chart(study: Shown, sizes: pl.DataFrame) -> Chart:
+    def draw(figure: Figure) -> None:
         from matplotlib.ticker import LogLocator, NullLocator
 
         rows = sizes.select(place="variant", series="label", value=100 * sizes["estimate"])
@@ -103,7 +103,7 @@ def _chart(study: Shown, sizes: "pl.DataFrame") -> Chart:
     return Chart(study.name("robustness"), title, draw, notes, height)
 
 
-def _summary_table(study: Shown, summary: "pl.DataFrame") -> DataTable:
+def _summary_table(study: Shown, summary: pl.DataFrame) -> DataTable:
     def kept(row: Row) -> str:
         return f"{row['still_significant']} of {row['significant']}" if row["significant"] else MISSING
 
@@ -130,7 +130,7 @@ def _summary_table(study: Shown, summary: "pl.DataFrame") -> DataTable:
     return DataTable(study.name("robustness"), f"Does the ordering by {study.by} survive?", summary, columns, notes)
 
 
-def _means_table(study: Shown, checks: "pl.DataFrame") -> DataTable:
+def _means_table(study: Shown, checks: pl.DataFrame) -> DataTable:
     import polars as pl
 
     present = [label for label in study.classes if label in checks["label"]]
@@ -145,7 +145,7 @@ def _means_table(study: Shown, checks: "pl.DataFrame") -> DataTable:
     return DataTable(study.name("checks"), f"Means under each check, by {study.by}", wide, columns, notes)
 
 
-def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: "pl.DataFrame", notes: str) -> DataTable:
+def _slopes_table(study: Shown, stem: str, title: str, heading: str, rows: pl.DataFrame, notes: str) -> DataTable:
     columns = [
         Col(heading, CLASS.value, is_text=True),
         Col("Events", "car_events", ","),

@@ -67,7 +67,7 @@ def _of_form(row: Row) -> Listing:
     return Listing(f"Filings of form {row['form']}", query, {"form": row["form"]}, columns)
 
 
-def _draw(counts: "pl.DataFrame", forms: list[str], figure: "Figure") -> None:
+def _draw(counts: pl.DataFrame, forms: list[str], figure: Figure) -> None:
     wide = counts.pivot("form", index="fiscal_year").fill_null(0).sort("fiscal_year")
     axes, below = figure.subplots(), 0 * wide[forms[0]]
     for form in forms:

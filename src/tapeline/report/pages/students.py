@@ -31,7 +31,7 @@ def blocks(warehouse: Warehouse, _: Settings) -> Iterator[Block]:
     yield from _audit(warehouse)
 
 
-def _students(rubric: str, students: "pl.DataFrame") -> Iterator[Block]:
+def _students(rubric: str, students: pl.DataFrame) -> Iterator[Block]:
     if students["lesson"].n_unique() > 1:
         yield Notice("These students had different texts or labels. To compare them, train them all again.")
     columns = [
@@ -50,7 +50,7 @@ def _students(rubric: str, students: "pl.DataFrame") -> Iterator[Block]:
     yield DataTable(f"students_{rubric}", "The students", students, columns, f"{notes} Labels from: {teachers}.")
 
 
-def _scores(warehouse: Warehouse, rubric: str, students: "pl.DataFrame") -> Iterator[Block]:
+def _scores(warehouse: Warehouse, rubric: str, students: pl.DataFrame) -> Iterator[Block]:
     scores = warehouse.read(
         """SELECT dimension, student, units, value AS macro_f1, ci_low, ci_high, kappa, calibration_error
            FROM student_metrics JOIN (

@@ -149,7 +149,7 @@ def _point_in_time(warehouse: Warehouse, triage: Triage) -> Iterator[Block]:
     )
 
 
-def _limits(warehouse: Warehouse, ladder: "pl.DataFrame", sample: "pl.DataFrame") -> list[Block]:
+def _limits(warehouse: Warehouse, ladder: pl.DataFrame, sample: pl.DataFrame) -> list[Block]:
     scored, issuers, first, last, unknown, untimed, shared = warehouse.read("""
         SELECT count(material), count(DISTINCT security), min(entry_date), max(entry_date), count(*) - count(material),
             count(*) FILTER (NOT is_time_known), count(*) - count(DISTINCT (security, entry_date))

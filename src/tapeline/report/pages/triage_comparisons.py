@@ -34,7 +34,7 @@ ORDER = [
 PAIRED = "Brackets hold 95% intervals from a bootstrap over entry days. A difference is from the first row, paired."
 
 
-def _wide(warehouse: Warehouse, source: str) -> "pl.DataFrame":
+def _wide(warehouse: Warehouse, source: str) -> pl.DataFrame:
     """A row per name, with columns such as value_roc_auc."""
     rows = warehouse.read(
         f"SELECT * FROM {source} ORDER BY list_position($order, name), metric",
@@ -146,7 +146,7 @@ def capacity(warehouse: Warehouse) -> Iterator[Block]:
     )
 
 
-def _draw_capacity(rows: "pl.DataFrame", figure: "Figure") -> None:
+def _draw_capacity(rows: pl.DataFrame, figure: Figure) -> None:
     axes = figure.subplots()
     for name, colour, line in (("ceiling", INK, ":"), ("model", "C0", "-"), ("random", "C6", "--")):
         axes.plot(rows["k"], 100 * rows[name], line, marker="o", markersize=3.5, color=colour, label=name.title())

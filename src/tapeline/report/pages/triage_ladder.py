@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def sections(warehouse: Warehouse, ladder: "pl.DataFrame") -> Iterator[Block]:
+def sections(warehouse: Warehouse, ladder: pl.DataFrame) -> Iterator[Block]:
     yield from rungs(ladder)
     yield from _proof(warehouse)
 
 
-def rungs(ladder: "pl.DataFrame") -> Iterator[Block]:
+def rungs(ladder: pl.DataFrame) -> Iterator[Block]:
     def name(row: Row) -> str:
         return f"{row['stage']}. {row['name']}" + " (not tested)" * (not row["is_tested"])
 
@@ -60,7 +60,7 @@ def rungs(ladder: "pl.DataFrame") -> Iterator[Block]:
     yield Terms([(f"{rung.stage}. {rung.name}", f"{rung.description} {note or ''}".strip()) for rung, note in said])
 
 
-def _draw(ladder: "pl.DataFrame", names: list[str], figure: "Figure") -> None:
+def _draw(ladder: pl.DataFrame, names: list[str], figure: Figure) -> None:
     from tapeline.report.charts import INK
 
     axes, rows, places = figure.subplots(), ladder.fill_null(0), range(len(names))

@@ -87,7 +87,7 @@ def _method() -> Terms:
     )
 
 
-def _sample(record: "Record") -> Iterator[DataTable]:
+def _sample(record: Record) -> Iterator[DataTable]:
     import polars as pl
 
     from tapeline.disclosure.provenance import DECISIONS, corrections
@@ -165,7 +165,7 @@ def _reliability(warehouse: Warehouse, verdict: Row) -> Iterator[Chart]:
         )
 
 
-def draw_reliability(bins: "pl.DataFrame", figure: "Figure") -> None:
+def draw_reliability(bins: pl.DataFrame, figure: Figure) -> None:
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color=INK, linewidth=0.6, linestyle=":")
     axes.vlines(bins["confidence"], bins["ci_low"], bins["ci_high"], color="C0", linewidth=1)
@@ -189,7 +189,7 @@ def _stability(warehouse: Warehouse, rubric: str) -> Iterator[DataTable]:
     )
 
 
-def _limits(record: "Record") -> Iterator[str]:
+def _limits(record: Record) -> Iterator[str]:
     from tapeline.disclosure import findings
 
     scored = {dimension.name for dimension, _, _ in record.headlines}
