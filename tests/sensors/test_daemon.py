@@ -5,6 +5,7 @@ import shutil
 import signal
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import dagster as dg
 import pytest
@@ -67,7 +68,8 @@ def test_the_live_demo_labels_and_scores_what_its_edgar_releases(demo_home, tmp_
     scored = "FROM edgar_notices JOIN live_scores USING (accession) JOIN labels USING (accession)"
     with (tmp_path / "ui.log").open("w") as log:
         command = [TAPELINE, "demo", "--live", "--home", home, "--port", port]
-        with serving(command, port, stdout=log, stderr=log):
+        in_background = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        with serving(command, port, stdout=log, stderr=log, preexec_fn=in_background):
             wait_for(lambda: len(Warehouse(home).read(scored)), 240)
     assert not open_project(home).settings.edgar.is_configured
 

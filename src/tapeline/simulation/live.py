@@ -46,7 +46,9 @@ def run_live(demo: Project, port: int) -> int:
         watching = {"identity": "Tapeline demo demo@example.org", "url": edgar.url, "poll_seconds": POLL_SECONDS}
         open_project(demo.home, demo.config, {"edgar": watching | {"all_filers": True}}).remember()
         command = ["-c", "from tapeline.cli import main; main()", "ui", "--home", str(demo.home), "--port", str(port)]
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A script's background job ignores SIGINT, and the UI would inherit that and never stop.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         ui = subprocess.Popen([sys.executable, *command])
         say(f"Watch the sensor's runs at http://127.0.0.1:{port}/runs, and stop with Ctrl-C.")
         try:
