@@ -81,7 +81,8 @@ class _Job:
 
         arguments = (software(), str(self._function.key).encode(), self._function, pack(chunk))
         with self._in_touch():
-            future = self._client.submit(_checked_run(), *arguments, key=f"{self._name}-{uuid4().hex}")
+            # Results are taken in order. Dask would shuffle the chunks that it is given within a tenth of a second.
+            future = self._client.submit(_checked_run(), *arguments, key=f"{self._name}-{uuid4().hex}", fifo_timeout=0)
         return lambda: self._wait(future)
 
     def _wait(self, future: Future) -> list[Any]:
