@@ -18,7 +18,7 @@ test: install
 	$(BIN)/pytest -q -n 2 --dist loadgroup -m "not slow"
 
 test-slow: install .venv/neural .venv/deployment
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -n 2 --dist loadfile -m slow
 
 lint: install
 	$(BIN)/ruff check .
