@@ -1,5 +1,8 @@
 """Turn SEC filings into validated measurements, and test them against the market."""
 
+# Some annotations name modules that are not imported, and a notebook's help would fail on evaluating them.
+from __future__ import annotations
+
 import importlib
 import os
 from pathlib import Path

@@ -1,5 +1,8 @@
 """`tapeline.event_study`: the event study on frames, with no warehouse."""
 
+# Some annotations name modules that are not imported, and a notebook's help would fail on evaluating them.
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
